@@ -1,0 +1,73 @@
+// Builds the disk of a Debian 12 node and its snapshots.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { $ } from 'zx';
+import { kubeletBinary } from './kubelets.ts';
+import { asRoot, cached, fingerprint, installPackages, LAB, say } from './machine.ts';
+import { Vm } from './vm.ts';
+
+/**
+ * stock         Debian as installed, with no pod: logind caps the shutdown delay, and the cgroup drivers differ.
+ * healthy       both mended without the product, and one pod running.
+ * healthy-1.25  the same on a kubelet that has no --config-dir.
+ */
+export type Snapshot = 'stock' | 'healthy' | 'healthy-1.25';
+
+const KUBELETS = ['1.25.3', '1.31.4', '1.34.3'];
+const RECIPE = join(LAB, 'node');
+
+export async function nodeImage(): Promise<string> {
+  await installPackages('to build and run virtual machines', [
+    ...['qemu-system-x86', 'qemu-utils', 'mmdebstrap', 'debian-archive-keyring'],
+    ...['fdisk', 'e2fsprogs', 'openssh-client', 'openssl'],
+  ]);
+  const qemu = (await $`qemu-system-x86_64 --version`).stdout.match(/\d+\.\d+/)?.[0] ?? '';
+  return cached(`node-${await fingerprint(RECIPE, qemu, ...KUBELETS)}`, async (folder) => {
+    say(`building a Debian 12 node in ${folder}; this takes several minutes, once`);
+    await makeDisk(folder);
+    await installBootLoader(folder);
+    await takeSnapshots(folder);
+  });
+}
+
+async function makeDisk(folder: string): Promise<void> {
+  const here = $({ cwd: folder, quiet: true });
+  await here`ssh-keygen -q -t ed25519 -N '' -C lab -f key`;
+  await here`openssl req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=lab -keyout client.key -out client.crt`;
+  await here`mkdir kubelets`;
+  for (const version of KUBELETS) await here`ln -s ${await kubeletBinary(version)} kubelets/${version}`;
+  await here`${asRoot} sh ${join(RECIPE, 'make-disk.sh')}`;
+  await here`qemu-img convert -O qcow2 disk.raw disk.qcow2`;
+  await here`rm -rf disk.raw kubelets`;
+}
+
+/** The guest installs GRUB itself, so that the build needs no loop device. */
+async function installBootLoader(folder: string): Promise<void> {
+  say('first boot: installing GRUB');
+  const vm = await Vm.start(folder, ['-kernel', 'vmlinuz', '-initrd', 'initrd', '-append', 'root=LABEL=root quiet']);
+  try {
+    await vm.waitFor('systemctl is-active containerd');
+    await vm.sh(await readFile(join(RECIPE, 'first-boot.sh'), 'utf8'));
+    await vm.powerOff();
+  } finally {
+    await vm.stop();
+  }
+}
+
+async function takeSnapshots(folder: string): Promise<void> {
+  say('second boot: taking snapshots');
+  const vm = await Vm.start(folder);
+  const healthy = 'lab healthy && lab pod-running && lab holds-lock';
+  try {
+    await vm.waitFor("lab healthy && journalctl -b -u kubelet | grep -q 'Failed to start node shutdown manager'");
+    await vm.save('stock');
+    await vm.sh(await readFile(join(RECIPE, 'mend.sh'), 'utf8'));
+    await vm.waitFor(healthy);
+    await vm.save('healthy');
+    await vm.sh('lab switch-kubelet 1.25.3');
+    await vm.waitFor(healthy);
+    await vm.save('healthy-1.25');
+  } finally {
+    await vm.stop();
+  }
+}

@@ -1,0 +1,73 @@
+// A node for one scenario: its own copy of the disk, and the means to judge it without the product.
+import { cp, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { getIn, type Json, type JsonObject } from '../../src/model/json.ts';
+import { nodeImage, type Snapshot } from './node-image.ts';
+import { Vm } from './vm.ts';
+
+export class LabNode {
+  private constructor(readonly vm: Vm) {}
+
+  static async create(snapshot: Snapshot): Promise<LabNode> {
+    const image = await nodeImage();
+    const folder = await mkdtemp(join(tmpdir(), 'provision-node-'));
+    await cp(image, folder, { recursive: true });
+    return new LabNode(await Vm.start(folder, ['-loadvm', snapshot]));
+  }
+
+  async destroy(): Promise<void> {
+    await this.vm.stop();
+    await rm(this.vm.folder, { recursive: true });
+  }
+
+  /** An inventory's `ssh` section for the sudo user. */
+  get ssh(): JsonObject {
+    const [identityFile, knownHostsFile] = [join(this.vm.folder, 'key'), join(this.vm.folder, 'known_hosts')];
+    return { host: '127.0.0.1', port: this.vm.port, user: 'ops', identityFile, knownHostsFile };
+  }
+
+  /** The running kubelet's own account of its configuration. The certificate for it is on the node only meanwhile. */
+  async configz(): Promise<JsonObject> {
+    const pem = await Promise.all(['client.crt', 'client.key'].map((name) => readFile(join(this.vm.folder, name))));
+    const reply = await this.vm.sh(`
+      pem=$(mktemp -p /run); trap 'rm "$pem"' EXIT; echo '${pem.join('')}' >"$pem"
+      curl -fsSk --retry 30 --retry-delay 1 --retry-all-errors --cert "$pem" https://127.0.0.1:10250/configz`);
+    return JSON.parse(reply).kubeletconfig;
+  }
+
+  /** The running containerd's own account of its CRI configuration. */
+  async criConfig(...path: string[]): Promise<Json | undefined> {
+    const json = await this.vm.sh(`lab cri-status | grep -ao '{"containerd":.*}'`);
+    return getIn(JSON.parse(json), path);
+  }
+
+  async runcUsesSystemd(handler = 'runc'): Promise<boolean> {
+    return (await this.criConfig('containerd', 'runtimes', handler, 'options', 'SystemdCgroup')) === true;
+  }
+
+  async logindDelaySeconds(): Promise<number> {
+    const manager = 'org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager';
+    return Number((await this.vm.sh(`busctl get-property ${manager} InhibitDelayMaxUSec`)).slice(2)) / 1e6;
+  }
+
+  /** Every configuration file's bytes, mode and owner. */
+  files(): Promise<string> {
+    return this.vm.sh(`
+      set -- /etc /usr/lib/systemd/system/kubelet.service.d /usr/lib/systemd/logind.conf.d \
+        /var/lib/kubelet/config.yaml $(ls /var/lib/kubelet/*.env 2>/dev/null)
+      { find "$@" -printf '%p %y %m %U:%G %l\\n'; find "$@" -type f -exec md5sum {} +; } | sort`);
+  }
+
+  /** Changes when anything is written, even with the same bytes, and when a daemon restarts or systemd reloads. */
+  activity(): Promise<string> {
+    return this.vm.sh(`
+      find /etc /var/lib/kubelet/config.yaml $(ls -d /var/lib/provision 2>/dev/null) -printf '%p %C@\\n' | sort
+      systemctl show -p InvocationID kubelet containerd systemd-logind
+      journalctl -q -b _PID=1 --grep '^Reloading' | wc -l`);
+  }
+
+  invocation(unit: string): Promise<string> {
+    return this.vm.sh(`systemctl show --value -p InvocationID ${unit}`);
+  }
+}

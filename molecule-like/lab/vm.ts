@@ -1,0 +1,137 @@
+// One QEMU process, and a root login to it that does not go through the product.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { $, type ProcessOutput } from 'zx';
+import { freePort } from './machine.ts';
+import { until } from './poll.ts';
+
+export class Vm {
+  private constructor(
+    /** Holds disk.qcow2 and the login key; sockets and the console log go here too. */
+    readonly folder: string,
+    readonly port: number,
+    private readonly qemu: ChildProcess,
+  ) {}
+
+  static async start(folder: string, extraArguments: string[] = []): Promise<Vm> {
+    const port = await freePort();
+    // Always emulated: a snapshot taken under one accelerator does not load under another.
+    const qemu = spawn(
+      'qemu-system-x86_64',
+      [
+        ['-accel', 'tcg,thread=multi', '-smp', '2', '-m', '1536'],
+        ['-display', 'none', '-serial', 'file:console.log', '-qmp', 'unix:qmp.sock,server=on,wait=off'],
+        ['-drive', 'file=disk.qcow2,if=virtio,cache=unsafe', '-device', 'virtio-rng-pci'],
+        // The guest can reach nothing. The only way in is this port on loopback.
+        ['-nic', `user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:${port}-:22`],
+        extraArguments,
+      ].flat(),
+      { cwd: folder, stdio: ['ignore', 'ignore', 'inherit'] },
+    );
+    process.once('exit', () => qemu.kill());
+    const vm = new Vm(folder, port, qemu);
+    await vm.waitForLogin();
+    return vm;
+  }
+
+  /** Runs a script as root in the guest and returns its output. Throws if it fails. */
+  async sh(script: string): Promise<string> {
+    const result = await this.login(script);
+    if (!result.ok) throw new Error(`in the guest, exit ${result.exitCode}:\n${script}\n${result.stdall}`);
+    return result.stdout.trim();
+  }
+
+  async succeeds(script: string): Promise<boolean> {
+    return (await this.login(script)).ok;
+  }
+
+  async waitFor(script: string, seconds?: number): Promise<void> {
+    await until(`\`${script}\``, () => this.succeeds(script), seconds);
+  }
+
+  async reboot(): Promise<void> {
+    const before = await this.sh('cat /proc/sys/kernel/random/boot_id');
+    await this.succeeds('systemctl reboot');
+    await this.waitFor(`[ "$(cat /proc/sys/kernel/random/boot_id)" != ${before} ]`, 600);
+  }
+
+  async powerOff(): Promise<void> {
+    const exited = once(this.qemu, 'exit');
+    await this.succeeds('systemctl poweroff');
+    await exited;
+  }
+
+  async save(snapshot: string): Promise<void> {
+    await this.sh('sync');
+    await this.hangUp();
+    await this.monitor(`savevm ${snapshot}`);
+  }
+
+  async rewind(snapshot: string): Promise<void> {
+    await this.hangUp();
+    await this.monitor(`loadvm ${snapshot}`);
+    await this.waitForLogin();
+  }
+
+  async stop(): Promise<void> {
+    if (this.qemu.exitCode !== null || this.qemu.signalCode !== null) return;
+    await this.hangUp();
+    const exited = once(this.qemu, 'exit');
+    this.qemu.kill();
+    await exited;
+  }
+
+  /** A rewound guest wakes up in the past, so the first login sets its clock. */
+  private async waitForLogin(): Promise<void> {
+    const setClock = (): Promise<boolean> => {
+      if (this.qemu.exitCode !== null) throw new Error(`QEMU exited with ${this.qemu.exitCode}`);
+      return this.succeeds(`date -s @${Math.ceil(Date.now() / 1000)}`);
+    };
+    await until('the guest to accept a login', setClock, 600);
+  }
+
+  private login(script: string): Promise<ProcessOutput> {
+    // The braces make the shell read the whole script before a command in it can eat stdin.
+    const input = `set -e\n{\n${script}\n} </dev/null\n`;
+    return $({ cwd: this.folder, input, nothrow: true, quiet: true })`ssh ${this.sshArguments()} sh`;
+  }
+
+  private async hangUp(): Promise<void> {
+    await $({ cwd: this.folder, nothrow: true, quiet: true })`ssh -O exit ${this.sshArguments()}`;
+  }
+
+  private sshArguments(): string[] {
+    const options = [
+      'BatchMode=yes',
+      'IdentitiesOnly=yes',
+      'StrictHostKeyChecking=accept-new',
+      'HashKnownHosts=no',
+      'UserKnownHostsFile=known_hosts',
+      'KexAlgorithms=curve25519-sha256',
+      'ConnectTimeout=15',
+      'ServerAliveInterval=10',
+      'ControlMaster=auto',
+      'ControlPath=ssh.sock',
+      'ControlPersist=300',
+      'LogLevel=ERROR',
+    ];
+    return ['-F', 'none', '-i', 'key', '-p', `${this.port}`, ...options.map((o) => `-o${o}`), 'root@127.0.0.1'];
+  }
+
+  private async monitor(line: string): Promise<void> {
+    const socket = connect(join(this.folder, 'qmp.sock'));
+    const command = { execute: 'human-monitor-command', arguments: { 'command-line': line }, id: 'command' };
+    socket.write(`{"execute":"qmp_capabilities"}${JSON.stringify(command)}`);
+    for await (const text of createInterface({ input: socket })) {
+      const reply = JSON.parse(text);
+      if (reply.id !== 'command') continue;
+      socket.destroy();
+      if (reply.return === '') return;
+      throw new Error(`QEMU refused \`${line}\`: ${text}`);
+    }
+    throw new Error(`QEMU went away during \`${line}\``);
+  }
+}

@@ -1,0 +1,23 @@
+import type { Command, Status } from '../model/result.ts';
+
+export const BAD_USAGE = 3;
+
+const CODES: Record<Status, 0 | 1 | 2> = {
+  ok: 0,
+  changed: 0,
+  'awaiting-join': 0,
+  drifted: 2,
+  blocked: 2,
+  refused: 1,
+  'rolled-back': 1,
+  failed: 1,
+  unreachable: 1,
+  unchecked: 1,
+};
+
+/** 1 goes before 2. A plan that could be made has done its job, whatever it says. */
+export function exitCode(command: Command, statuses: Status[]): number {
+  const codes = new Set(statuses.map((status) => CODES[status]));
+  if (codes.has(1)) return 1;
+  return codes.has(2) && command !== 'plan' ? 2 : 0;
+}

@@ -1,0 +1,18 @@
+import { findingsOf } from '../checks/index.ts';
+import type { Facts } from '../facts/facts.ts';
+import type { Outcome } from '../model/result.ts';
+import { type Setting, statusOf } from '../model/setting.ts';
+import type { Spec } from '../model/spec.ts';
+import { STEPS } from '../steps/index.ts';
+
+export function settingsOf(spec: Spec, facts: Facts): Setting[] {
+  return STEPS.flatMap((step) => step.verify(spec, facts));
+}
+
+/** Wanted against live and next. Known drift outranks a value that could not be checked. */
+export function assess(spec: Spec, facts: Facts): Outcome {
+  const settings = settingsOf(spec, facts);
+  const fault = (['drifted', 'unchecked'] as const).find((status) => settings.map(statusOf).includes(status));
+  const status = fault ?? (facts.next.kubelet.awaitingJoin ? 'awaiting-join' : 'ok');
+  return { status, settings, findings: findingsOf(facts) };
+}

@@ -1,0 +1,36 @@
+import { KUBELET } from '../facts/system.ts';
+import type { Action, Operation } from '../model/plan.ts';
+
+/** The whole order of activation. Undo uses the same one. */
+const ORDER = [
+  'stop-unit kubelet',
+  'reload-systemd',
+  'reload-logind',
+  'stop-unit',
+  'restart-unit',
+  'stop-pods',
+  'discard-checkpoint',
+  'restart-unit kubelet',
+];
+
+function rank(operation: Operation): number {
+  return ORDER.indexOf(
+    'unit' in operation && operation.unit === KUBELET ? `${operation.kind} kubelet` : operation.kind,
+  );
+}
+
+function identity(operation: Operation | Action): string {
+  return JSON.stringify({ ...operation, impact: undefined, reasons: undefined });
+}
+
+/** Sorted, with each operation once however many steps ask for it. */
+export function inOrder<T extends Operation>(operations: T[]): T[] {
+  return [...new Map(operations.map((operation) => [identity(operation), operation])).values()].sort(
+    (a, b) => rank(a) - rank(b),
+  );
+}
+
+export function withAllReasons(action: Action, among: Action[]): Action {
+  const reasons = among.filter((other) => identity(other) === identity(action)).flatMap((other) => other.reasons);
+  return { ...action, reasons: [...new Set(reasons)] };
+}

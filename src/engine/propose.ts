@@ -1,0 +1,49 @@
+import type { Facts } from '../facts/facts.ts';
+import { error, type Finding, Refusal } from '../model/finding.ts';
+import { describeOperation, isEmpty } from '../model/plan.ts';
+import type { Outcome } from '../model/result.ts';
+import type { Spec } from '../model/spec.ts';
+import { assess } from './assess.ts';
+import { makePlan } from './plan.ts';
+
+export interface Permissions {
+  /** Pods may be recreated. */
+  disrupt: boolean;
+  /** A node that answers to another inventory may be taken from it. */
+  takeOver: boolean;
+}
+
+export function otherOwner(inventory: string, { records: { state } }: Facts): Finding | undefined {
+  if (!state || state.inventory === inventory) return undefined;
+  const message = `The node answers to the inventory "${state.inventory}", and this one is "${inventory}".`;
+  return error('other-inventory', {
+    message,
+    remedy: "Pass --take-over to replace that inventory's settings with these.",
+  });
+}
+
+/** What `apply` would do. Only the status `changed` lets it go on. */
+export function propose(inventory: string, spec: Spec, facts: Facts, { disrupt, takeOver }: Permissions): Outcome {
+  const current = assess(spec, facts);
+  const owner = otherOwner(inventory, facts);
+  if (owner && !takeOver) return { ...current, status: 'refused', findings: [owner] };
+  try {
+    const { plan, findings } = makePlan(inventory, spec, facts);
+    const errors = findings.filter(({ severity }) => severity === 'error');
+    if (errors.length > 0) return { ...current, status: 'refused', findings: errors };
+    if (isEmpty(plan)) return current;
+
+    const disruptive = plan.actions.filter(({ impact }) => impact === 'recreate-pods');
+    if (disrupt || disruptive.length === 0 || facts.containerd.containers.length === 0) {
+      return { ...current, status: 'changed', plan, findings };
+    }
+    const blocked = error('needs-disrupt', {
+      message: `The node runs pods, and the plan would disrupt them: ${disruptive.map(describeOperation).join('; ')}.`,
+      remedy: 'Drain the node if its pods need it, then pass --disrupt.',
+    });
+    return { ...current, status: 'blocked', plan, findings: [blocked, ...findings] };
+  } catch (cause) {
+    if (cause instanceof Refusal) return { ...current, status: 'refused', findings: cause.findings };
+    throw cause;
+  }
+}

@@ -1,0 +1,109 @@
+// The files that containerd reads: its main file, then the imports, breadth first.
+import { posix } from 'node:path';
+import { ParseError } from '../../formats/key-editor.ts';
+import { parseToml, tomlLine } from '../../formats/toml.ts';
+import { atLeast, type Version } from '../../formats/version.ts';
+import type { Problem, Source } from '../../model/finding.ts';
+import { getIn, type Json, type JsonObject, type KeyPath, objectIn } from '../../model/json.ts';
+import { absolute, type FileTree } from '../file-tree.ts';
+
+export interface TomlFile {
+  path: string;
+  text: string;
+  data: JsonObject;
+}
+
+export interface LoadedFiles {
+  /** Weakest first. */
+  files: TomlFile[];
+  /** The absolute glob patterns that were followed. */
+  globs: string[];
+  /** The config version of the merged result, which decides the names of the plugin tables. */
+  version: number;
+  problems: Problem[];
+}
+
+export function sourceIn({ path, text }: TomlFile, key: KeyPath): Source {
+  return { file: path, line: tomlLine(text, key) };
+}
+
+export function stringsIn(data: Json, key: string): string[] {
+  const value = getIn(data, [key]);
+  return Array.isArray(value) ? value.map(String) : [];
+}
+
+/** From version 2 on, a plugin goes by its full name, such as io.containerd.grpc.v1.cri. */
+export function isShortName(name: string): boolean {
+  return name.split('.').length < 4;
+}
+
+/** A short name in the plugin lists or among the plugin tables. */
+export function shortNameIn({ data }: TomlFile): { name: string; key: KeyPath } | undefined {
+  const listed = ['disabled_plugins', 'required_plugins'].flatMap((list) =>
+    stringsIn(data, list).map((name) => ({ name, key: [list] })),
+  );
+  const tables = Object.keys(objectIn(data, ['plugins'])).map((name) => ({ name, key: ['plugins', name] }));
+  return [...listed, ...tables].find(({ name }) => isShortName(name));
+}
+
+function newestConfigVersion(binary: Version): number {
+  if (atLeast(binary, 2)) return atLeast(binary, 2, 3) ? 4 : 3;
+  // Older releases take any number, and read it as 2.
+  return atLeast(binary, 1, 7, 17) || (binary[1] === 6 && binary[2] >= 32) ? 2 : Infinity;
+}
+
+function importsOf(file: TomlFile, binary: Version): string[] {
+  const globsStartAtImporter = atLeast(binary, 1, 7, 16) || (binary[1] === 6 && binary[2] >= 29);
+  return stringsIn(file.data, 'imports').map((entry) =>
+    absolute(entry, entry.includes('*') && !globsStartAtImporter ? '/' : posix.dirname(file.path)),
+  );
+}
+
+function load(tree: FileTree, path: string, problems: Problem[]): TomlFile | undefined {
+  const text = tree.read(path);
+  try {
+    if (text !== undefined) return { path, text, data: parseToml(text) };
+    problems.push({ message: `${path} is missing, or is not a file`, remedy: 'Restore it, or stop importing it.' });
+  } catch (cause) {
+    if (!(cause instanceof ParseError)) throw cause;
+    problems.push({
+      message: `invalid TOML: ${cause.message}`,
+      remedy: 'Mend that line.',
+      source: { file: path, line: cause.line },
+    });
+  }
+  return undefined;
+}
+
+export function loadConfigFiles(tree: FileTree, mainFile: string, binary: Version): LoadedFiles {
+  const newest = newestConfigVersion(binary);
+  // containerd 2 renames the plugins of a file with no version, and then reads it as the version so far.
+  const loaded: LoadedFiles = { files: [], globs: [], version: atLeast(binary, 2) ? 3 : 1, problems: [] };
+  const queue = new Set(tree.read(mainFile) === undefined ? [] : [mainFile]);
+  for (const path of queue) {
+    const file = load(tree, path, loaded.problems);
+    if (!file) continue;
+    loaded.files.push(file);
+    const version = Number(file.data.version ?? 0);
+    if (version > newest) {
+      const message = `containerd ${binary.join('.')} does not know config version ${version}`;
+      loaded.problems.push({
+        message,
+        remedy: 'Use version 2, or upgrade containerd.',
+        source: sourceIn(file, ['version']),
+      });
+    }
+    if (version > (atLeast(binary, 2) ? 1 : 0)) loaded.version = version;
+    for (const entry of importsOf(file, binary)) {
+      if (entry.includes('*')) loaded.globs.push(entry);
+      for (const match of entry.includes('*') ? tree.glob(entry) : [entry]) queue.add(match);
+    }
+  }
+  for (const file of atLeast(binary, 2) || loaded.version < 2 ? [] : loaded.files) {
+    const short = shortNameIn(file);
+    if (!short) continue;
+    const message = `the plugin name "${short.name}" is not valid in config version ${loaded.version}`;
+    loaded.problems.push({ message, remedy: "Use the plugin's full name.", source: sourceIn(file, short.key) });
+  }
+  return loaded;
+}

@@ -1,0 +1,60 @@
+// What the running containerd uses, from the daemon itself, and where its containers really are.
+import { protobufFields } from '../../formats/protobuf.ts';
+import { parseToml } from '../../formats/toml.ts';
+import { atLeast } from '../../formats/version.ts';
+import type { JsonObject } from '../../model/json.ts';
+import type { PodLayout } from '../../model/plan.ts';
+import type { NodeFiles } from '../node-files.ts';
+import type { Reader } from '../reader.ts';
+import { type System, unsupported } from '../system.ts';
+import { findProgram, versionIn } from '../systemd/program.ts';
+import { complaintIn, readComplaint } from '../systemd/service.ts';
+import { type Handlers, handlersOfStatus } from './handlers.ts';
+import { type InstalledContainerd, inputsOf, resolveContainerd } from './next.ts';
+
+const GRPC_HEADER_BYTES = 5;
+
+export interface LiveContainerd {
+  installed: InstalledContainerd;
+  /** Undefined where the CRI does not answer. */
+  cri?: Handlers & { config: JsonObject };
+  /** The layout of each running container, sandboxes included. They outlive the daemon. */
+  containers: PodLayout[];
+  /** Its own words, where the CRI does not answer. */
+  complaint?: string;
+}
+
+/** `info["config"]` of a StatusResponse. */
+export function configInStatus(reply: Buffer): JsonObject | undefined {
+  const entries = protobufFields(reply.subarray(GRPC_HEADER_BYTES), 2).filter(Buffer.isBuffer);
+  const entry = entries.find((pair) => String(protobufFields(pair, 1)[0]) === 'config');
+  return entry && JSON.parse(String(protobufFields(entry, 2)[0]));
+}
+
+export async function readContainerd(reader: Reader, nodeFiles: NodeFiles, system: System): Promise<LiveContainerd> {
+  const program = await findProgram(reader, nodeFiles, 'containerd');
+  const version = versionIn(await program.ask(['--version']), program);
+  if (!atLeast(version, 1, 6))
+    throw unsupported(`This node has containerd ${version.join('.')}.`, 'Upgrade it to 1.6 or later.');
+
+  const next = await nodeFiles.resolve((files) => resolveContainerd(files, { version }));
+  const inputs = inputsOf(next);
+  // Without the flag in between, one that lacks its value would swallow "config", and a daemon might start.
+  const dump = [...program.arguments, '--log-level=warn', 'config', 'dump'];
+  const [dumped, status, containers] = await Promise.all([
+    program.ask(dump, inputs),
+    reader.call('cri_status', next.socket),
+    reader.call('list_containers', next.stateDirectory),
+  ]);
+  const config = status.code === 0 ? configInStatus(status.stdout) : undefined;
+  return {
+    installed: {
+      version,
+      dump: dumped.ok ? { inputs, config: parseToml(dumped.text) } : undefined,
+      dumpError: dumped.ok || next.problems.length > 0 ? undefined : complaintIn(dumped.text),
+    },
+    cri: config && { ...handlersOfStatus(config), config },
+    containers: (containers.stdout.toString().match(/^\w+/gm) ?? []) as PodLayout[],
+    complaint: config ? undefined : await readComplaint(reader, system.containerd),
+  };
+}

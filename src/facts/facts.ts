@@ -1,0 +1,64 @@
+// Everything known of a node: what was observed, and what follows from its files.
+import { lastFlag } from '../formats/kubelet/flags.ts';
+import { type LiveContainerd, readContainerd } from './containerd/live.ts';
+import { type NextContainerd, resolveContainerd } from './containerd/next.ts';
+import type { FileTree } from './file-tree.ts';
+import { type LiveKubelet, readKubelet } from './kubelet/live.ts';
+import { type NextKubelet, resolveKubelet } from './kubelet/next.ts';
+import { readSkippedDirectives, type SkippedDirective } from './kubelet/unit-lint.ts';
+import { type LiveLogind, type NextLogind, readLogind, resolveLogind } from './logind.ts';
+import { NodeFiles } from './node-files.ts';
+import type { Reader } from './reader.ts';
+import { type Records, resolveRecords } from './records.ts';
+import { otherRuntime, readSystem, type System } from './system.ts';
+
+export interface Observation {
+  system: System;
+  kubelet: LiveKubelet & { skippedDirectives: SkippedDirective[] };
+  containerd: LiveContainerd;
+  logind: LiveLogind;
+}
+
+export interface Facts extends Observation {
+  files: FileTree;
+  records: Records;
+  next: { kubelet: NextKubelet; containerd: NextContainerd; logind: NextLogind };
+}
+
+/** The facts of a node that runs as observed and has these files: its own, or those that a plan would leave. */
+export function withFiles(observation: Observation, files: FileTree): Facts {
+  const { system, kubelet, containerd } = observation;
+  const next = {
+    kubelet: resolveKubelet(files, kubelet.installed, system),
+    containerd: resolveContainerd(files, containerd.installed),
+    logind: resolveLogind(files, system.systemdVersion),
+  };
+  return { ...observation, files, records: resolveRecords(files), next };
+}
+
+function refuseOtherRuntime({ flags, config }: NextKubelet, minor: number): void {
+  const endpoint = String(config.values.containerRuntimeEndpoint);
+  if (endpoint.includes('crio')) throw otherRuntime('CRI-O');
+  const dockershim =
+    minor < 24 && config.problems.length === 0 && lastFlag(flags, 'container-runtime')?.value !== 'remote';
+  if (dockershim || endpoint.includes('docker')) throw otherRuntime('Docker');
+}
+
+/** Reads the node, and gives its facts to `judge`, a pure function that may look at any file. */
+export async function observe<T>(reader: Reader, judge: (facts: Facts) => T): Promise<T> {
+  const nodeFiles = new NodeFiles(reader);
+  const [system, logind] = await Promise.all([readSystem(reader), readLogind(reader)]);
+  const [kubelet, skippedDirectives, containerd] = await Promise.all([
+    readKubelet(reader, nodeFiles, system),
+    readSkippedDirectives(reader, nodeFiles),
+    readContainerd(reader, nodeFiles, system),
+    // Only to fetch logind's files beside the others.
+    nodeFiles.resolve((files) => resolveLogind(files, system.systemdVersion)),
+  ]);
+  const observation = { system, kubelet: { ...kubelet, skippedDirectives }, containerd, logind };
+  return nodeFiles.resolve((files) => {
+    const facts = withFiles(observation, files);
+    refuseOtherRuntime(facts.next.kubelet, kubelet.installed.minor);
+    return judge(facts);
+  });
+}

@@ -1,0 +1,100 @@
+import { posix } from 'node:path';
+import { compareBytes } from '../formats/drop-in-order.ts';
+import { globToRegExp } from '../formats/glob.ts';
+import { Refusal } from '../model/finding.ts';
+
+export const MAX_FILE_BYTES = 2 ** 20;
+
+export interface Entry {
+  path: string;
+  /** Of what the path names, through any link. */
+  kind: 'file' | 'directory' | 'other' | 'dangling';
+  /** For a symbolic link, where it finally leads. */
+  link?: string;
+  mode: number;
+  owner: string;
+  /** The later ctime of the link and its target, in seconds. Unlike mtime, no tool can set it back. */
+  changedAt: number;
+  /** Device and inode. */
+  identity: string;
+  bytes?: Buffer;
+}
+
+export type Query = 'stat' | 'read' | 'list';
+
+export interface FileSource {
+  /** Null for a path that does not exist; undefined for one that has not been looked at. */
+  entries: ReadonlyMap<string, Entry | null>;
+  listings: ReadonlyMap<string, string[]>;
+  /** Told of each question that the maps cannot answer. */
+  miss(query: Query, path: string): void;
+}
+
+/**
+ * A node's files as a value, so that the rules of precedence can be pure functions: the same function tells what
+ * a program reads now and, over `with(…)`, what it would read after a plan. `NodeFiles` fetches what they ask for.
+ */
+export class FileTree {
+  constructor(
+    private readonly source: FileSource,
+    private readonly overlay: ReadonlyMap<string, string | null> = new Map(),
+  ) {}
+
+  stat(path: string): Entry | undefined {
+    const planned = this.overlay.get(path);
+    const entry = this.source.entries.get(path);
+    if (entry === undefined) this.source.miss('stat', path);
+    const made = { path, mode: 0, owner: '', identity: '', ...entry, changedAt: Infinity };
+    if (planned !== undefined)
+      return planned === null ? undefined : { ...made, kind: 'file', bytes: Buffer.from(planned) };
+    if (entry) return entry;
+    return this.plannedChildren(path).length > 0 ? { ...made, kind: 'directory' } : undefined;
+  }
+
+  /** The content of a regular file. */
+  read(path: string): string | undefined {
+    if (!this.source.entries.has(path)) this.source.miss('read', path);
+    const entry = this.stat(path);
+    if (entry?.kind !== 'file') return undefined;
+    if (!entry.bytes) return void this.source.miss('read', path);
+    if (entry.bytes.length > MAX_FILE_BYTES) {
+      const message = `${path} is larger than 1 MiB, which no configuration file should be.`;
+      throw new Refusal('file-too-large', { message, remedy: 'Move it away.', source: { file: path } });
+    }
+    return entry.bytes.toString();
+  }
+
+  /** A directory's entries in byte order, hidden ones included. */
+  list(directory: string): Entry[] {
+    const known = this.source.listings.get(directory);
+    if (!known) this.source.miss('list', directory);
+    const paths = new Set([...(known ?? []), ...this.plannedChildren(directory)]);
+    return [...paths].sort(compareBytes).flatMap((path) => this.stat(path) ?? []);
+  }
+
+  glob(pattern: string): string[] {
+    if (!/[*?[]/.test(pattern)) return this.stat(pattern) ? [pattern] : [];
+    const parent = posix.dirname(pattern);
+    const name = globToRegExp(posix.basename(pattern));
+    return (/[*?[]/.test(parent) ? this.glob(parent) : [parent])
+      .flatMap((directory) => this.list(directory))
+      .map((entry) => entry.path)
+      .filter((path) => name.test(posix.basename(path)));
+  }
+
+  /** The tree with one file written, or for null, removed. */
+  with(path: string, content: string | null): FileTree {
+    return new FileTree(this.source, new Map([...this.overlay, [path, content]]));
+  }
+
+  private plannedChildren(directory: string): string[] {
+    return [...this.overlay]
+      .filter(([path, content]) => content !== null && path.startsWith(`${directory}/`))
+      .map(([path]) => `${directory}/${path.slice(directory.length + 1).split('/')[0]}`);
+  }
+}
+
+/** A path as a program with `directory` as its working directory would open it. */
+export function absolute(path: string, directory = '/'): string {
+  return posix.resolve('/', directory, path);
+}

@@ -1,0 +1,121 @@
+// What the running kubelet uses. Root on a worker may not read /configz, so its configuration is worked out
+// from the inputs that it started with: either they are unchanged, or a run wrote down what they gave.
+import { type Flag, parseFlags } from '../../formats/kubelet/flags.ts';
+import { parseVersion } from '../../formats/version.ts';
+import type { JsonObject } from '../../model/json.ts';
+import type { StartedRecord } from '../../model/state.ts';
+import type { FileTree } from '../file-tree.ts';
+import type { NodeFiles } from '../node-files.ts';
+import type { Reader } from '../reader.ts';
+import { resolveRecords } from '../records.ts';
+import { KUBELET, type System } from '../system.ts';
+import { findProgram, versionIn } from '../systemd/program.ts';
+import { complaintIn, readComplaint, startedAt } from '../systemd/service.ts';
+import { plainValues, resolveUnit } from '../systemd/unit.ts';
+import { resolveConfig } from './config.ts';
+import type { InstalledKubelet } from './next.ts';
+
+/** The last thing that the container manager creates as it starts. The path ignores --root-dir. */
+const DEVICE_PLUGIN_SOCKET = '/var/lib/kubelet/device-plugins/kubelet.sock';
+const LONG_UP_SECONDS = 300;
+
+export interface KubeletProcess extends Omit<StartedRecord['kubelet'], 'invocation'> {
+  minor: number;
+  flags: Flag<{ text: string }>[];
+  environment: string[];
+}
+
+export interface LiveKubelet {
+  installed: InstalledKubelet;
+  process?: KubeletProcess;
+  healthy: boolean;
+  /** Its own words, where it is not healthy. */
+  complaint?: string;
+}
+
+async function readInstalled(reader: Reader, nodeFiles: NodeFiles): Promise<InstalledKubelet & { inode: string }> {
+  const program = await findProgram(reader, nodeFiles, 'kubelet');
+  // The kubelet parses every flag before it acts on --version, so this also tries the flags. --version goes
+  // first, where no other flag can take it for its value.
+  const tried = await program.ask(['--version', ...program.arguments]);
+  const version = versionIn(tried.ok ? tried : await program.ask(['--version']), program);
+  const complaint = tried.ok ? undefined : complaintIn(tried.text);
+  // `%H` and its kind reach the binary unexpanded here, so a value that it rejects may be a good one.
+  const flagError = complaint && !/%[a-zA-Z]|gave no answer/.test(complaint) ? complaint : undefined;
+  return { version: version.join('.'), minor: version[1], flagError, inode: program.inode };
+}
+
+function startingInputs(files: FileTree, system: System, process: KubeletProcess): KubeletProcess {
+  const started = startedAt(files, system.kubelet) ?? -Infinity;
+  const unchanged = (paths: string[]): boolean =>
+    paths.every((path) => (files.stat(path)?.changedAt ?? Infinity) <= started);
+  const record = resolveRecords(files).started?.kubelet;
+  const recorded = record?.invocation === system.kubelet.invocation ? record : undefined;
+  const config = resolveConfig(files, process.flags, process.minor);
+  const configInputs = [...(config.mainFile ? [config.mainFile] : []), ...config.directories, ...config.dropIns];
+  const unit = resolveUnit(files, KUBELET);
+  return {
+    ...process,
+    config: unchanged(configInputs) ? config.values : recorded?.config,
+    unit: unchanged(unit.inputs) && !system.kubelet.needsReload ? plainValues(unit) : recorded?.unit,
+  };
+}
+
+async function readProcess(
+  reader: Reader,
+  nodeFiles: NodeFiles,
+  system: System,
+  installing: ReturnType<typeof readInstalled>,
+): Promise<KubeletProcess | undefined> {
+  if (system.kubelet.pid === 0) return undefined;
+  const proc = `/proc/${system.kubelet.pid}`;
+  const [commandLine, environment, binary, installed] = await Promise.all([
+    reader.ask('cat', `${proc}/cmdline`),
+    reader.ask('cat', `${proc}/environ`),
+    reader.ask('stat', '-L', '--printf=%d:%i %.6Z', `${proc}/exe`),
+    installing,
+  ]);
+  const [program = '', ...words] = commandLine.text.split('\0').slice(0, -1);
+  // The process has just ended, or systemd has forked and not yet become the kubelet.
+  if (!commandLine.ok || !binary.ok || program.startsWith('(')) return undefined;
+  const replaced = binary.text.split(' ')[0] !== installed.inode;
+  const running = replaced ? await reader.askOnce(binary.text, `${proc}/exe`, '--version') : undefined;
+  const process = {
+    minor: (running && parseVersion(running.text)?.[1]) ?? installed.minor,
+    flags: parseFlags(words.map((text) => ({ text }))),
+    environment: environment.ok ? environment.text.split('\0').slice(0, -1) : [],
+  };
+  return nodeFiles.resolve((files) => startingInputs(files, system, process));
+}
+
+async function answersHealthz(reader: Reader, { healthzBindAddress, healthzPort }: JsonObject): Promise<boolean> {
+  if (healthzPort === 0) return true;
+  const address = String(healthzBindAddress)
+    .replace(/^0\.0\.0\.0$/, '127.0.0.1')
+    .replace(/^::$/, '::1');
+  const url = `http://${address.includes(':') ? `[${address}]` : address}:${healthzPort}/healthz`;
+  return (await reader.ask('curl', '-q', '--fail', '--silent', '--globoff', '--noproxy', '*', '--max-time', '10', url))
+    .ok;
+}
+
+/** healthz answers before the container manager starts, which is where a bad cgroup or CPU setting is fatal. */
+async function isHealthy(
+  reader: Reader,
+  nodeFiles: NodeFiles,
+  system: System,
+  process: KubeletProcess,
+): Promise<boolean> {
+  const { config, initialized } = await nodeFiles.resolve((files) => ({
+    config: process.config ?? resolveConfig(files, process.flags, process.minor).values,
+    initialized: (files.stat(DEVICE_PLUGIN_SOCKET)?.changedAt ?? 0) >= (startedAt(files, system.kubelet) ?? 0),
+  }));
+  const longUp = system.uptime - system.kubelet.startedAtUptime > LONG_UP_SECONDS;
+  return (initialized || longUp) && answersHealthz(reader, config);
+}
+
+export async function readKubelet(reader: Reader, nodeFiles: NodeFiles, system: System): Promise<LiveKubelet> {
+  const installing = readInstalled(reader, nodeFiles);
+  const [installed, process] = await Promise.all([installing, readProcess(reader, nodeFiles, system, installing)]);
+  const healthy = process !== undefined && (await isHealthy(reader, nodeFiles, system, process));
+  return { installed, process, healthy, complaint: healthy ? undefined : await readComplaint(reader, system.kubelet) };
+}

@@ -1,0 +1,133 @@
+// What the installed kubelet would run with if it started now, and whether it would start.
+import { type Flag, lastFlag, parseFlags } from '../../formats/kubelet/flags.ts';
+import { violations } from '../../formats/kubelet/rules.ts';
+import type { Problem } from '../../model/finding.ts';
+import { absolute, type FileTree } from '../file-tree.ts';
+import { KUBELET, type System } from '../system.ts';
+import { type Argument, type Command, daemonCommand } from '../systemd/command.ts';
+import { resolveUnit, type Unit } from '../systemd/unit.ts';
+import { type KubeletConfig, resolveConfig } from './config.ts';
+
+export interface InstalledKubelet {
+  version: string;
+  minor: number;
+  /** What the binary said when it was given the unit's flags and refused them. */
+  flagError?: string;
+}
+
+export interface Checkpoint {
+  field: string;
+  path: string;
+  policy: string;
+}
+
+export interface NextKubelet {
+  unit: Unit;
+  command: Command;
+  flags: Flag<Argument>[];
+  config: KubeletConfig;
+  /** kubeadm has not written the config file yet, so the kubelet is expected to be down. */
+  awaitingJoin: boolean;
+  /** Written under another policy than the configured one. */
+  staleCheckpoints: Checkpoint[];
+  /** Each of these stops it from starting. */
+  problems: Problem[];
+  /** It starts with these, and its pods do not. */
+  hazards: (Problem & { field: string })[];
+}
+
+function findStaleCheckpoints(files: FileTree, flags: Flag<Argument>[], { values }: KubeletConfig): Checkpoint[] {
+  const root = absolute(lastFlag(flags, 'root-dir')?.value ?? '/var/lib/kubelet');
+  return ['cpu', 'memory'].flatMap((manager) => {
+    const [field, path] = [`${manager}ManagerPolicy`, `${root}/${manager}_manager_state`];
+    const policy = /policyName\\?":\\?"(\w+)/.exec(files.read(path) ?? '')?.[1];
+    return policy && values[field] !== undefined && policy !== values[field] ? [{ field, path, policy }] : [];
+  });
+}
+
+function flagProblems({ flagError, minor }: InstalledKubelet, flags: Flag<Argument>[], command: Command): Problem[] {
+  const problems: Problem[] = [];
+  if (flagError) {
+    const named = /unknown flag: --([\w-]+)|for "(?:-\w, )?--([\w-]+)" flag/.exec(flagError);
+    const flag = lastFlag(flags, (named?.[1] ?? named?.[2] ?? '').replaceAll('_', '-'));
+    const source = flag?.words[0].source ?? command.source;
+    // A plan that takes the flag out has dealt with it.
+    if (flag || !named) problems.push({ message: flagError, remedy: 'Remove or mend that flag.', source });
+  }
+  const directory = lastFlag(flags, 'config-dir');
+  if (
+    directory?.value &&
+    (minor === 28 || minor === 29) &&
+    !command.environment.has('KUBELET_CONFIG_DROPIN_DIR_ALPHA')
+  ) {
+    const message = `--config-dir needs the variable KUBELET_CONFIG_DROPIN_DIR_ALPHA on kubelet 1.${minor}`;
+    problems.push({ message, remedy: 'Set the variable, or remove the flag.', source: directory.words[0].source });
+  }
+  return problems;
+}
+
+function machineProblems({ values, sources }: KubeletConfig, minor: number, system: System): Problem[] {
+  const problems: Problem[] = [];
+  if (system.swapIsOn && values.failSwapOn) {
+    const remedy = 'Turn swap off, or declare kubelet.config.failSwapOn: false.';
+    problems.push({ message: 'swap is on, and failSwapOn is true', remedy, source: sources.get('failSwapOn') });
+  }
+  if (system.cgroupVersion === 1 && values.failCgroupV1) {
+    const remedy = 'Boot with cgroup v2, or declare kubelet.config.failCgroupV1: false.';
+    problems.push({
+      message: 'the node has cgroup v1, and failCgroupV1 is true',
+      remedy,
+      source: sources.get('failCgroupV1'),
+    });
+  }
+  if (system.cgroupVersion === 2 && minor < 19) {
+    problems.push({
+      message: `kubelet 1.${minor} cannot run on cgroup v2`,
+      remedy: 'Upgrade it, or boot with cgroup v1.',
+    });
+  }
+  return problems;
+}
+
+export function resolveKubelet(files: FileTree, installed: InstalledKubelet, system: System): NextKubelet {
+  const { minor } = installed;
+  const unit = resolveUnit(files, KUBELET);
+  const command = daemonCommand(files, unit, 'kubelet');
+  const flags = parseFlags(command.arguments);
+  const config = resolveConfig(files, flags, minor);
+  const { mainFile, values, sources } = config;
+
+  const kubeconfig = lastFlag(flags, 'kubeconfig')?.value;
+  const awaitingJoin =
+    mainFile !== undefined && !files.stat(mainFile) && !(kubeconfig && files.stat(absolute(kubeconfig)));
+  const next: NextKubelet = {
+    unit,
+    command,
+    flags,
+    config,
+    awaitingJoin,
+    staleCheckpoints: [],
+    problems: [],
+    hazards: [],
+  };
+  next.problems.push(...command.problems, ...flagProblems(installed, flags, command));
+  next.problems.push(...config.problems.filter(({ source }) => !awaitingJoin || source?.file !== mainFile));
+  // The other rules need the whole configuration.
+  if (awaitingJoin || config.problems.length > 0) return next;
+
+  for (const { fields, message, remedy, starts } of violations({ get: (field) => values[field], minor })) {
+    const problem = { message, remedy, source: fields.map((field) => sources.get(field)).find(Boolean) };
+    if (starts) next.hazards.push({ ...problem, field: fields[0] ?? '' });
+    else next.problems.push(problem);
+  }
+  next.staleCheckpoints = findStaleCheckpoints(files, flags, config);
+  for (const { field, path, policy } of next.staleCheckpoints) {
+    next.problems.push({
+      message: `${field} is ${values[field]}, but the checkpoint ${path} was written under ${policy}`,
+      remedy: `Declare kubelet.config.${field}, as either value.`,
+      source: sources.get(field),
+    });
+  }
+  next.problems.push(...machineProblems(config, minor, system));
+  return next;
+}

@@ -1,0 +1,64 @@
+// How long logind lets a shutdown be delayed, and who asks it to.
+import { parseTimeSpan } from '../formats/time-span.ts';
+import { parseUnitFile } from '../formats/unit-file.ts';
+import type { Source } from '../model/finding.ts';
+import type { FileTree } from './file-tree.ts';
+import type { Reader } from './reader.ts';
+import { dropIns, vendorDirectories } from './systemd/drop-ins.ts';
+
+const DEFAULT_SECONDS = 5;
+const MANAGER = ['org.freedesktop.login1', '/org/freedesktop/login1', 'org.freedesktop.login1.Manager'];
+
+/** A member is undefined where logind did not answer. */
+export interface LiveLogind {
+  seconds?: number;
+  /** The processes that hold the kubelet's shutdown lock. */
+  lockHolders?: number[];
+}
+
+export interface NextLogind {
+  seconds: number;
+  source?: Source;
+  /** Every valid assignment that logind reaches, weakest first. */
+  assignments: { seconds: number; source: Source }[];
+  dropIns: string[];
+  /** Where logind gives up. Every later file is lost. */
+  brokenAt?: Source;
+}
+
+export async function readLogind(reader: Reader): Promise<LiveLogind> {
+  const [delay, locks] = await Promise.all([
+    reader.ask('busctl', '--timeout=10', 'get-property', ...MANAGER, 'InhibitDelayMaxUSec'),
+    reader.ask('busctl', '--timeout=10', 'call', ...MANAGER, 'ListInhibitors'),
+  ]);
+  const microseconds = Number(delay.text.replace(/^t /, ''));
+  const kubeletLocks = locks.text.matchAll(/"[a-z:-]*shutdown[a-z:-]*" "kubelet" "[^"]*" "delay" \d+ (\d+)/g);
+  return {
+    seconds: delay.ok ? (microseconds >= 2 ** 64 ? Infinity : microseconds / 1e6) : undefined,
+    lockHolders: locks.ok ? [...kubeletLocks].map((match) => Number(match[1])) : undefined,
+  };
+}
+
+export function resolveLogind(files: FileTree, systemdVersion: number): NextLogind {
+  const roots = ['/etc/systemd', '/run/systemd', ...vendorDirectories(files, 'systemd')];
+  const mains = (systemdVersion >= 256 ? roots : roots.slice(0, 1)).map((root) => `${root}/logind.conf`);
+  const main = mains.filter((path) => files.read(path) !== undefined || files.stat(path)).slice(0, 1);
+  const extras = dropIns(
+    files,
+    roots.map((root) => `${root}/logind.conf.d`),
+  ).map((entry) => entry.path);
+
+  const next: NextLogind = { seconds: DEFAULT_SECONDS, assignments: [], dropIns: extras };
+  for (const file of [...main, ...extras]) {
+    if (files.stat(file)?.kind === 'directory') return { ...next, brokenAt: { file } };
+    const { directives, brokenAt } = parseUnitFile(files.read(file) ?? '');
+    for (const { section, key, value, line } of directives) {
+      const seconds = section === 'Login' && key === 'InhibitDelayMaxSec' ? parseTimeSpan(value) : undefined;
+      if (seconds === undefined) continue;
+      const assignment = { seconds, source: { file, line } };
+      Object.assign(next, assignment).assignments.push(assignment);
+    }
+    if (brokenAt !== undefined) return { ...next, brokenAt: { file, line: brokenAt } };
+  }
+  return next;
+}

@@ -1,0 +1,41 @@
+import { shellLibrary } from '../formats/templates.ts';
+import type { Reply, Shell } from '../transport/shell.ts';
+
+const PROGRAM_TIMEOUT_SECONDS = 30;
+
+export interface Answer {
+  ok: boolean;
+  /** Its output, or for a failure, its complaint. */
+  text: string;
+}
+
+/** The read-only view of a host that fact readers get. */
+export class Reader {
+  private readonly remembered = new Map<string, Promise<Answer>>();
+
+  constructor(private readonly shell: Shell) {
+    shell.load(shellLibrary('read', 'cri'));
+  }
+
+  /** Calls a function of read.sh or cri.sh. */
+  call(...words: string[]): Promise<Reply> {
+    return this.shell.run(words);
+  }
+
+  /** Runs a program that only reports. One that hangs is ended, and counts as failed. */
+  async ask(...words: string[]): Promise<Answer> {
+    const { code, stdout, stderr } = await this.call('timeout', '-k', '2', `${PROGRAM_TIMEOUT_SECONDS}`, ...words);
+    if (code === 0) return { ok: true, text: stdout.toString() };
+    if (code === 124 || code === 137)
+      return { ok: false, text: `${words[0]} gave no answer in ${PROGRAM_TIMEOUT_SECONDS} s` };
+    return { ok: false, text: `${stderr}\n${stdout}`.trim() };
+  }
+
+  /** For answers that depend only on the program file, whose `identity` changes when it is replaced. */
+  askOnce(identity: string, ...words: string[]): Promise<Answer> {
+    const key = JSON.stringify([identity, words]);
+    const answer = this.remembered.get(key) ?? this.ask(...words);
+    this.remembered.set(key, answer);
+    return answer;
+  }
+}

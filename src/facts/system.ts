@@ -1,0 +1,107 @@
+// The machine under the daemons, and whether it is one that provision can manage.
+import { Refusal } from '../model/finding.ts';
+import type { CgroupDriver } from '../model/spec.ts';
+import type { Reader } from './reader.ts';
+import { readServices, type Service } from './systemd/service.ts';
+
+export const KUBELET = 'kubelet.service';
+export const CONTAINERD = 'containerd.service';
+
+const OLDEST_SYSTEMD = 239;
+const PROGRAMS = ['curl', 'flock', 'timeout', 'base64', 'sha256sum', 'busctl', 'journalctl', 'systemd-run'];
+
+/** Each of these writes the kubelet's and containerd's files afresh, so our changes would not last. */
+const DISTRIBUTIONS = [
+  { name: 'k3s', units: ['k3s', 'k3s-agent'], marker: '/var/lib/rancher/k3s' },
+  { name: 'RKE2', units: ['rke2-server', 'rke2-agent'], marker: '/var/lib/rancher/rke2' },
+  { name: 'k0s', units: ['k0sworker', 'k0scontroller'], marker: '/var/lib/k0s' },
+  { name: 'MicroK8s', units: ['snap.microk8s.daemon-kubelite'], marker: '/var/snap/microk8s' },
+  { name: 'EKS nodeadm', units: ['nodeadm-config', 'nodeadm-run'], marker: '/etc/eks/nodeadm' },
+];
+
+const POD_CGROUPS: [CgroupDriver, string[]][] = [
+  ['systemd', ['/sys/fs/cgroup/kubepods.slice', '/sys/fs/cgroup/memory/kubepods.slice']],
+  ['cgroupfs', ['/sys/fs/cgroup/kubepods', '/sys/fs/cgroup/memory/kubepods']],
+];
+const SYSTEMD_MARKER = '/run/systemd/system';
+const CGROUP_V2_MARKER = '/sys/fs/cgroup/cgroup.controllers';
+
+export interface System {
+  systemdVersion: number;
+  /** Hybrid counts as 1. */
+  cgroupVersion: 1 | 2;
+  swapIsOn: boolean;
+  uptime: number;
+  /** The drivers that have a tree of pod cgroups. */
+  podCgroups: CgroupDriver[];
+  kubelet: Service;
+  containerd: Service;
+}
+
+export function unsupported(message: string, remedy: string): Refusal {
+  return new Refusal('unsupported-node', { message, remedy });
+}
+
+export function otherRuntime(name: string): Refusal {
+  return unsupported(
+    `This node runs its pods with ${name}, and provision manages only containerd.`,
+    'Take the host out of the inventory.',
+  );
+}
+
+/** Throws `Refusal` for a node that cannot be managed. */
+export async function readSystem(reader: Reader): Promise<System> {
+  const units = [...DISTRIBUTIONS.flatMap((distribution) => distribution.units), 'crio'];
+  const markers = [SYSTEMD_MARKER, CGROUP_V2_MARKER, ...DISTRIBUTIONS.map(({ marker }) => marker)];
+  const [paths, missing, version, services = [], kernel] = await Promise.all([
+    reader.call('existing_paths', ...markers, ...POD_CGROUPS.flatMap(([, roots]) => roots)),
+    reader.call('missing_programs', ...PROGRAMS),
+    reader.askOnce('', 'systemctl', '--version'),
+    readServices(reader, [KUBELET, CONTAINERD, ...units.map((unit) => `${unit}.service`)]),
+    reader.ask('cat', '/proc/uptime', '/proc/swaps'),
+  ]);
+  const existing = new Set(paths.stdout.toString().split('\n'));
+  const service = (unit: string): Service | undefined => services.find(({ name }) => name === `${unit}.service`);
+  const installed = (unit: string): boolean => (service(unit)?.loadState ?? 'not-found') !== 'not-found';
+
+  for (const { name, units: own, marker } of DISTRIBUTIONS) {
+    // Leftovers beside a real kubelet.service do not count.
+    const present = existing.has(marker) || own.some(installed);
+    if (own.some((unit) => service(unit)?.activeState === 'active') || (present && !installed('kubelet'))) {
+      const message = `This node is run by ${name}, which writes the kubelet's and containerd's configuration itself.`;
+      throw unsupported(message, `Configure it through ${name}, and take the host out of the inventory.`);
+    }
+  }
+  if (!existing.has(SYSTEMD_MARKER))
+    throw unsupported('This host does not run systemd.', 'Take it out of the inventory.');
+  const systemdVersion = Number(/^systemd (\d+)/.exec(version.text)?.[1]);
+  if (systemdVersion < OLDEST_SYSTEMD) {
+    throw unsupported(`This host runs systemd ${systemdVersion}.`, `Upgrade it to ${OLDEST_SYSTEMD} or later.`);
+  }
+  if (missing.stdout.length > 0) {
+    const names = missing.stdout.toString().trim().replaceAll('\n', ', ');
+    throw new Refusal('program-missing', { message: `This host lacks ${names}.`, remedy: 'Install what is missing.' });
+  }
+  const [kubelet, containerd] = services;
+  if (!kubelet || !containerd) {
+    const remedy = 'Look at `systemctl list-jobs` and the load of process 1.';
+    throw new Refusal('systemd-not-answering', { message: 'systemd does not answer `systemctl show`.', remedy });
+  }
+  if (installed('crio') && !installed('containerd')) throw otherRuntime('CRI-O');
+  for (const { name, loadState } of [kubelet, containerd]) {
+    if (loadState === 'masked') throw unsupported(`${name} is masked.`, `Run \`systemctl unmask ${name}\`.`);
+    if (loadState === 'not-found')
+      throw unsupported(`This host has no ${name}.`, 'Install it first: provision installs no packages.');
+  }
+
+  const [uptime = '', , ...swaps] = kernel.text.trim().split('\n');
+  return {
+    systemdVersion,
+    cgroupVersion: existing.has(CGROUP_V2_MARKER) ? 2 : 1,
+    swapIsOn: swaps.length > 0,
+    uptime: Number.parseFloat(uptime),
+    podCgroups: POD_CGROUPS.filter(([, roots]) => roots.some((root) => existing.has(root))).map(([driver]) => driver),
+    kubelet,
+    containerd,
+  };
+}

@@ -1,0 +1,43 @@
+// The binary that a daemon's unit would start.
+import { parseVersion, type Version } from '../../formats/version.ts';
+import { Refusal } from '../../model/finding.ts';
+import type { NodeFiles } from '../node-files.ts';
+import type { Answer, Reader } from '../reader.ts';
+import { daemonCommand } from './command.ts';
+import { complaintIn } from './service.ts';
+import { resolveUnit } from './unit.ts';
+
+export interface Program {
+  path: string;
+  /** The unit's arguments. */
+  arguments: string[];
+  inode: string;
+  /** Runs it, or recalls the answer if neither the binary nor `inputs` have changed. */
+  ask(words: string[], inputs?: string): Promise<Answer>;
+}
+
+export function findProgram(reader: Reader, nodeFiles: NodeFiles, daemon: string): Promise<Program> {
+  return nodeFiles.resolve((files) => {
+    const { program, arguments: words, source } = daemonCommand(files, resolveUnit(files, `${daemon}.service`), daemon);
+    const places = program.includes('/') ? [''] : ['/usr/local/sbin/', '/usr/local/bin/', '/usr/sbin/', '/usr/bin/'];
+    const [entry] = places.flatMap((place) => files.stat(place + program) ?? []);
+    if (entry?.kind !== 'file') {
+      const remedy = 'Install it first: provision installs no packages.';
+      throw new Refusal('program-missing', { message: `${program} is not installed.`, remedy, source });
+    }
+    return {
+      path: entry.path,
+      arguments: words.map(({ text }) => text),
+      inode: entry.identity,
+      ask: (asked, inputs = '') =>
+        reader.askOnce(`${entry.identity} ${entry.changedAt} ${inputs}`, entry.path, ...asked),
+    };
+  });
+}
+
+export function versionIn({ ok, text }: Answer, { path }: Program): Version {
+  const version = ok ? parseVersion(text) : undefined;
+  if (version) return version;
+  const message = `\`${path} --version\` failed: ${complaintIn(text)}`;
+  throw new Refusal('program-broken', { message, remedy: 'Install it again.' });
+}

@@ -1,0 +1,59 @@
+// The syntax of systemd's unit files and of logind.conf.
+
+export interface Directive {
+  section: string;
+  key: string;
+  value: string;
+  line: number;
+}
+
+export interface UnitFile {
+  directives: Directive[];
+  /** The line of a malformed section header. systemd reads no further. */
+  brokenAt?: number;
+}
+
+export function parseUnitFile(text: string): UnitFile {
+  const directives: Directive[] = [];
+  let section = '';
+  for (const { content, line } of logicalLines(text)) {
+    if (content.startsWith('[')) {
+      if (!content.endsWith(']')) return { directives, brokenAt: line };
+      section = content.slice(1, -1);
+      continue;
+    }
+    const equals = content.indexOf('=');
+    if (equals < 1) continue;
+    directives.push({ section, key: content.slice(0, equals).trim(), value: content.slice(equals + 1).trim(), line });
+  }
+  return { directives };
+}
+
+/** Drops comments, and joins a line that ends in a backslash to the next one. */
+function* logicalLines(text: string): Generator<{ content: string; line: number }> {
+  let open: { content: string; line: number } | undefined;
+  for (const [index, physical] of text.split(/\r?\n/).entries()) {
+    if (/^\s*[#;]/.test(physical)) continue;
+    const content = (open?.content ?? '') + physical;
+    const line = open?.line ?? index + 1;
+    const continues = (physical.match(/\\*$/)?.[0].length ?? 0) % 2 === 1;
+    open = continues ? { content: `${content.slice(0, -1)} `, line } : undefined;
+    if (!continues) yield { content: content.trim(), line };
+  }
+  if (open) yield { content: open.content.trim(), line: open.line };
+}
+
+const LISTS = new RegExp(
+  `^(?:${[
+    'Environment(?:File)?|(?:Pass|Unset)Environment|Exec(?:Condition|Start|Stop|Reload).*|Condition.*|Assert.*',
+    'After|Before|Wants|Requires|Requisite|BindsTo|PartOf|Upholds|Conflicts|OnFailure|OnSuccess',
+    'RequiresMountsFor|Documentation|.*Paths|DeviceAllow|IPAddress(?:Allow|Deny)|SupplementaryGroups|CPUAffinity',
+    'CapabilityBoundingSet|AmbientCapabilities|SystemCallFilter|RestrictAddressFamilies|.*ExitStatus',
+    '(?:Runtime|State|Cache|Logs|Configuration)Directory|IO(?:Device|Read|Write).*|(?:Load|Set)Credential.*',
+  ].join('|')})$`,
+);
+
+/** Whether repeated assignments add up. For any other directive the last one wins. */
+export function isListDirective(key: string): boolean {
+  return LISTS.test(key);
+}

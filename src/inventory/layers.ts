@@ -1,0 +1,73 @@
+// defaults, then groups, then the host. Maps merge by key, lists replace, and null withdraws.
+import { isDeepStrictEqual } from 'node:util';
+import { declaredValues, sameValue } from '../formats/kubelet/config-keys.ts';
+import {
+  getIn,
+  type Json,
+  type KeyPath,
+  type Leaf,
+  leaves,
+  objectIn,
+  samePath,
+  setIn,
+  startsWith,
+} from '../model/json.ts';
+import type { Fault } from './problems.ts';
+import { SECTION_NAMES } from './schema.ts';
+
+export interface Declared extends Leaf {
+  /** The layer that it is written in, such as `groups.workers`. */
+  layer: KeyPath;
+}
+
+export function placeOf({ layer, path }: Declared): KeyPath {
+  return [...layer, ...path];
+}
+
+export function layerAt(data: Json, layer: KeyPath): Declared[] {
+  return SECTION_NAMES.flatMap((section) => {
+    const value = getIn(data, [...layer, section]);
+    return value === undefined ? [] : leaves(value, [section]).map((leaf) => ({ ...leaf, layer }));
+  });
+}
+
+/** Two spellings of one kubelet value, such as 300s and 5m, agree. */
+function agree(a: Declared, b: Declared): boolean {
+  if (!samePath(a.path, b.path)) return a.value === null && b.value === null;
+  const [x, y] = [a, b].map(({ path, value }) =>
+    value === null ? undefined : declaredValues(objectIn(setIn({}, path, value), ['kubelet', 'config']))[0],
+  );
+  return x && y ? sameValue(x, x.value, y.value) : isDeepStrictEqual(a.value, b.value);
+}
+
+export function groupConflicts(groups: Declared[][], own: Declared[], hostName: string): Fault[] {
+  const earlier: Declared[] = [];
+  const faults: Fault[] = [];
+  for (const group of groups) {
+    for (const leaf of group) {
+      const rival = earlier.find(
+        (other) => (startsWith(leaf.path, other.path) || startsWith(other.path, leaf.path)) && !agree(leaf, other),
+      );
+      if (!rival) continue;
+      const key = leaf.path.length > rival.path.length ? leaf.path : rival.path;
+      if (own.some(({ path }) => startsWith(key, path))) continue;
+      faults.push({
+        path: placeOf(leaf),
+        message: `disagrees with ${placeOf(rival).join('.')}, and ${hostName} is in both groups`,
+        remedy: `Make them agree, or decide ${key.join('.')} on the host.`,
+      });
+    }
+    earlier.push(...group);
+  }
+  return faults;
+}
+
+/** `layers` come weakest first. No null is left in the result. */
+export function mergeLayers(layers: Declared[][]): Declared[] {
+  let merged: Declared[] = [];
+  for (const layer of layers) {
+    const inherited = merged.filter(({ path }) => !layer.some((leaf) => startsWith(path, leaf.path)));
+    merged = [...inherited, ...layer.filter(({ value }) => value !== null)];
+  }
+  return merged;
+}

@@ -1,0 +1,66 @@
+// Which hosts there are, and which layers apply to each.
+import { closest } from '../formats/suggest.ts';
+import { getIn, type Json, type KeyPath, objectIn } from '../model/json.ts';
+import type { Fault } from './problems.ts';
+import { expandRanges, MAX_HOSTS, RangeSyntaxError } from './ranges.ts';
+
+export interface Member {
+  groups: Set<string>;
+  /** Its key under `hosts`, which may be a range. */
+  entry?: string;
+}
+
+export function findMembers(data: Json, faults: Fault[]): Map<string, Member> {
+  const members = new Map<string, Member>();
+  const groupNames = Object.keys(objectIn(data, ['groups']));
+  const itemsAt = (path: KeyPath): [string, KeyPath][] => {
+    const list = getIn(data, path);
+    return (Array.isArray(list) ? list : []).flatMap((item, index) =>
+      typeof item === 'string' ? [[item, [...path, `${index}`]]] : [],
+    );
+  };
+  const membersOf = (pattern: string, path: KeyPath): [string, Member][] => {
+    try {
+      if (members.size > MAX_HOSTS) return [];
+      return expandRanges(pattern).map((name) => {
+        const member = members.get(name) ?? { groups: new Set() };
+        members.set(name, member);
+        return [name, member];
+      });
+    } catch (cause) {
+      if (!(cause instanceof RangeSyntaxError)) throw cause;
+      faults.push({ path, message: cause.message, remedy: 'Write ranges as node[01:20] or rack[a:c].' });
+      return [];
+    }
+  };
+
+  for (const group of groupNames) {
+    for (const [pattern, path] of itemsAt(['groups', group, 'hosts'])) {
+      for (const [, member] of membersOf(pattern, path)) member.groups.add(group);
+    }
+  }
+  for (const entry of Object.keys(objectIn(data, ['hosts']))) {
+    const listed = itemsAt(['hosts', entry, 'groups']);
+    for (const [group, path] of listed.filter(([name]) => !groupNames.includes(name))) {
+      const hint = closest(group, groupNames);
+      faults.push({
+        path,
+        message: `there is no group "${group}"`,
+        remedy: hint ? `Did you mean ${hint}?` : 'Add it under groups.',
+      });
+    }
+    const found = membersOf(entry, ['hosts', entry]);
+    const [name, twice] = found.find(([, member]) => member.entry !== undefined) ?? [];
+    if (twice) {
+      const message = `${name} already has the entry "${twice.entry}"`;
+      faults.push({ path: ['hosts', entry], message, remedy: 'Put what several hosts share into a group.' });
+    }
+    for (const [, member] of found) {
+      member.entry = entry;
+      for (const [group] of listed) if (groupNames.includes(group)) member.groups.add(group);
+    }
+  }
+  if (members.size > MAX_HOSTS)
+    faults.push({ path: [], message: `there are more than ${MAX_HOSTS} hosts`, remedy: 'Split the inventory.' });
+  return members;
+}

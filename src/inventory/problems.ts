@@ -1,0 +1,21 @@
+import type { KeyPath } from '../model/json.ts';
+
+/** A fault at a place in the inventory's tree. */
+export interface Fault {
+  path: KeyPath;
+  message: string;
+  remedy?: string;
+}
+
+export interface InventoryProblem extends Omit<Fault, 'path'> {
+  file: string;
+  line?: number;
+  column?: number;
+  key?: string;
+}
+
+export class InventoryError extends Error {
+  constructor(readonly problems: InventoryProblem[]) {
+    super(problems.map(({ message }) => message).join('\n'));
+  }
+}

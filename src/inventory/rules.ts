@@ -1,0 +1,75 @@
+// What a schema cannot say about one host's merged settings.
+import { MILLISECOND, parseDuration } from '../formats/duration.ts';
+import { declaredValues, pathOf, readsAsUnset } from '../formats/kubelet/config-keys.ts';
+import { defaultOf } from '../formats/kubelet/fields.ts';
+import { violations } from '../formats/kubelet/rules.ts';
+import { redact } from '../formats/redact.ts';
+import { fromLeaves, getIn, type KeyPath, objectIn, startsWith } from '../model/json.ts';
+import { type Declared, placeOf } from './layers.ts';
+import type { Fault } from './problems.ts';
+
+const CONFIG = ['kubelet', 'config'];
+const DAY_MS = 86_400_000;
+
+function kubeletConfigFaults(declared: Declared[]): Fault[] {
+  const config = objectIn(fromLeaves(declared), CONFIG);
+  const place = (path: KeyPath): KeyPath =>
+    declared.filter((leaf) => startsWith(leaf.path, [...CONFIG, ...path])).map(placeOf)[0] ?? [];
+  const unset = declaredValues(config).filter(({ field, value }) => readsAsUnset(field, value));
+  return [
+    ...unset.map((key) => ({
+      path: place(pathOf(key)),
+      message: `the kubelet reads ${JSON.stringify(key.value)} as "not set", and uses ${defaultOf(key.field, Infinity)}`,
+      remedy: 'Declare the value that you want, or leave the key out.',
+    })),
+    ...violations({ get: (field) => getIn(config, field.split('.')) }).map(({ fields, message, remedy }) => ({
+      path: place(fields.slice(0, 1)),
+      message,
+      remedy,
+    })),
+  ];
+}
+
+function commandLineFault(leaf: Declared, text: string): Omit<Fault, 'path'> | undefined {
+  const [, part, , directive] = leaf.path;
+  if (redact(text) !== text) {
+    const remedy = 'Put it in a file that only root can read, and name that in EnvironmentFile.';
+    return {
+      message: `holds a credential, and every user on a node can read ${part === 'unit' ? 'a unit' : 'a command line'}`,
+      remedy,
+    };
+  }
+  if (part !== 'unit') return undefined;
+  if (directive !== 'Environment') {
+    const fits = text !== '' && text === text.trim() && !text.endsWith('\\');
+    return fits
+      ? undefined
+      : {
+          message: 'cannot be empty, start or end with a space, or end with a backslash',
+          remedy: 'Use null to withdraw a value.',
+        };
+  }
+  if (!/^[A-Za-z_]\w*=/.test(text))
+    return {
+      message: 'must be NAME=value',
+      remedy: 'Give each variable as one item of a list, with no quotes inside.',
+    };
+  return /^KUBELET_\w*ARGS=/.test(text)
+    ? { message: "sets the kubelet's flags", remedy: 'Declare kubelet.flags or kubelet.config.' }
+    : undefined;
+}
+
+function leafFaults(leaf: Declared): Fault[] {
+  const path = placeOf(leaf);
+  if (leaf.path[0] === 'timeouts') {
+    const milliseconds = (parseDuration(leaf.value) ?? 0) / MILLISECOND;
+    return milliseconds >= 1000 && milliseconds <= DAY_MS ? [] : [{ path, message: 'must be between 1s and 24h' }];
+  }
+  if (!startsWith(leaf.path, ['kubelet']) || startsWith(leaf.path, CONFIG)) return [];
+  const faults = [leaf.value].flat().flatMap((value) => commandLineFault(leaf, String(value)) ?? []);
+  return faults.map((fault) => ({ path, ...fault }));
+}
+
+export function ruleFaults(declared: Declared[]): Fault[] {
+  return [...kubeletConfigFaults(declared), ...declared.flatMap(leafFaults)];
+}

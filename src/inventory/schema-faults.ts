@@ -1,0 +1,120 @@
+// ajv's errors, in words that say what to write instead.
+import { Ajv, type ErrorObject } from 'ajv';
+import { closest } from '../formats/suggest.ts';
+import { isObject, type Json, type KeyPath } from '../model/json.ts';
+import { adviceFor } from './misplaced-keys.ts';
+import type { Fault } from './problems.ts';
+import { INVENTORY_SCHEMA, SECTION_NAMES } from './schema.ts';
+
+const TYPE_NAMES: Record<string, string> = {
+  object: 'a map',
+  array: 'a list',
+  string: 'text',
+  integer: 'a whole number',
+  number: 'a number',
+  boolean: 'true or false',
+};
+
+/** Only short scalars are echoed, and none from the one field that holds credentials. */
+function found(data: unknown, path: KeyPath): string {
+  if (Array.isArray(data) || isObject(data)) return `, not ${Array.isArray(data) ? 'a list' : 'a map'}`;
+  const text = JSON.stringify(data);
+  return text.length > 60 || path.includes('staticPodURLHeader') ? '' : `, not ${text}`;
+}
+
+function unknownKey(parent: KeyPath, key: string, known: string[]): Fault {
+  const path = [...parent, key];
+  const advice = parent.length > 0 ? adviceFor(path.slice(path[0] === 'defaults' ? 1 : 2)) : undefined;
+  if (advice) return { path, message: 'cannot be declared here', remedy: advice };
+  if (parent.length === 0 && SECTION_NAMES.includes(key))
+    return { path, message: 'cannot stand at the top', remedy: 'Put it under defaults.' };
+  const hint = closest(key, known);
+  const choices =
+    known.length <= 10 ? `Known here: ${known.join(', ')}.` : 'Remove it; the schema lists the known keys.';
+  return { path, message: 'unknown key', remedy: hint ? `Did you mean ${hint}?` : choices };
+}
+
+function typeRemedy(data: unknown, types: string[], schema: Record<string, unknown>): string | undefined {
+  if (types.includes('array') && !isObject(data)) return 'Put it in [brackets].';
+  if (types.includes('boolean') && /^(y|yes|on|true|n|no|off|false)$/i.test(String(data))) {
+    return `Write ${/^(y|on|t)/i.test(String(data))}, without quotes.`;
+  }
+  if (types.includes('integer') && /^[-+]?\d[\d_]*$/.test(String(data)))
+    return 'Write plain digits, with no quotes or leading zeros.';
+  if (typeof data === 'number' && String(schema.patternErrorMessage).includes('duration'))
+    return `Add a unit: ${data}s.`;
+  return types.includes('string') && typeof data !== 'object' && !schema.enum ? 'Put it in quotes.' : undefined;
+}
+
+function explain({
+  keyword,
+  instancePath,
+  params,
+  data,
+  parentSchema = {},
+  propertyName,
+  message = '',
+}: ErrorObject): Fault | undefined {
+  const parent = instancePath
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+  const path = propertyName === undefined ? parent : [...parent, propertyName];
+  switch (keyword) {
+    // The error inside it says more.
+    case 'propertyNames':
+      return undefined;
+    case 'additionalProperties':
+      return unknownKey(path, params.additionalProperty, Object.keys(parentSchema.properties));
+    case 'required': {
+      const example = { version: 'Add `version: 1`.', name: 'Add one, such as `name: production`.' };
+      return {
+        path,
+        message: `${params.missingProperty} is missing`,
+        remedy: example[params.missingProperty as 'name'] ?? 'Add it.',
+      };
+    }
+    case 'enum': {
+      const choices: string[] = params.allowedValues.filter((value: Json) => value !== null).map(String);
+      if (propertyName !== undefined) return unknownKey(parent, propertyName, choices);
+      const hint = choices.length > 1 ? closest(String(data), choices) : undefined;
+      return {
+        path,
+        message: `must be ${choices.join(' or ')}${found(data, path)}`,
+        remedy: hint && `Did you mean ${hint}?`,
+      };
+    }
+    case 'type': {
+      const types = [params.type].flat().filter((type) => type !== 'null');
+      const expected =
+        parentSchema.patternErrorMessage ??
+        `must be ${parentSchema.enum?.filter(Boolean).join(' or ') ?? types.map((type) => TYPE_NAMES[type]).join(' or ')}`;
+      return { path, message: expected + found(data, path), remedy: typeRemedy(data, types, parentSchema) };
+    }
+    default:
+      return {
+        path,
+        message: (keyword === 'pattern' ? parentSchema.patternErrorMessage : message) + found(data, path),
+      };
+  }
+}
+
+export function schemaFaults(data: Json): Fault[] {
+  const ajv = new Ajv({
+    allErrors: true,
+    verbose: true,
+    allowUnionTypes: true,
+    inlineRefs: false,
+    validateSchema: false,
+    code: { optimize: false },
+  });
+  const validate = ajv.addKeyword('patternErrorMessage').compile(INVENTORY_SCHEMA);
+  validate(data);
+  // A value of the wrong type also fails its enum. One fault a value is enough.
+  const wrongType = new Set(
+    validate.errors?.filter(({ keyword }) => keyword === 'type').map(({ instancePath }) => instancePath),
+  );
+  return (validate.errors ?? [])
+    .filter(({ keyword, instancePath }) => keyword === 'type' || !wrongType.has(instancePath))
+    .flatMap((error) => explain(error) ?? []);
+}

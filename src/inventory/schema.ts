@@ -1,0 +1,133 @@
+// The inventory's JSON Schema. schema/inventory.schema.json is this, published for editors.
+import { FIELDS } from '../formats/kubelet/fields.ts';
+import { DECLARABLE_FLAGS } from '../formats/kubelet/flags.ts';
+import { duration, matching } from '../formats/kubelet/types.ts';
+import { isListDirective } from '../formats/unit-file.ts';
+import { isObject, type Json, type JsonObject, objectIn, setIn } from '../model/json.ts';
+import { SERVICE_DIRECTIVES, UNIT_DIRECTIVES } from './unit-directives.ts';
+
+const NAME = matching('^[A-Za-z\\d][\\w.-]*$', 'a name of letters, digits, dots, dashes and underscores');
+const HOST_PATTERN = matching('^[A-Za-z\\d[][\\w.:[\\]-]*$', 'a host name or address, with ranges such as node[01:20]');
+const ONE_LINE = '^[^\\x00-\\x1f\\x7f]*$';
+
+function object(properties: JsonObject, description?: string): JsonObject {
+  return { ...(description && { description }), type: 'object', properties, additionalProperties: false };
+}
+
+function mapValues(map: JsonObject, convert: (value: JsonObject) => Json): JsonObject {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, convert(objectIn(value))]));
+}
+
+/** `null` withdraws an inherited value, so every key takes it, at any depth. Items of a list do not. */
+function nullable(schema: JsonObject): JsonObject {
+  if (schema.$ref) return schema;
+  const { type = [], properties, additionalProperties, enum: choices } = schema;
+  return {
+    ...schema,
+    type: [type, 'null'].flat(),
+    ...(Array.isArray(choices) && { enum: [...choices, null] }),
+    ...(isObject(properties) && { properties: mapValues(properties, nullable) }),
+    ...(isObject(additionalProperties) && { additionalProperties: nullable(additionalProperties) }),
+  };
+}
+
+const reference = (name: string): JsonObject => ({ $ref: `#/definitions/${name}` });
+
+function kubeletConfig(): JsonObject {
+  let root: Json = object({}, "KubeletConfiguration, under upstream's own names.");
+  for (const { path, type, since } of FIELDS.filter(({ name }) => name !== 'cgroupDriver')) {
+    const keys = path.flatMap((key) => ['properties', key]);
+    for (let depth = 2; depth < keys.length; depth += 2) {
+      root = setIn(root, keys.slice(0, depth), { ...object({}), ...objectIn(root, keys.slice(0, depth)) });
+    }
+    root = setIn(root, keys, { ...(since && { description: `From kubelet 1.${since}.` }), ...type.schema });
+  }
+  return objectIn(root);
+}
+
+/** Hundreds of keys share one value schema; by pattern, ajv compiles it once. */
+function directives(names: string[]): JsonObject {
+  const lists = `^(?:${names.filter(isListDirective).join('|')})$`;
+  return {
+    type: 'object',
+    propertyNames: { enum: names },
+    patternProperties: { [lists]: reference('lines') },
+    additionalProperties: reference('line'),
+  };
+}
+
+const SCALAR: JsonObject = { ...matching(ONE_LINE, 'one line of text'), type: ['string', 'number', 'boolean'] };
+
+const SECTIONS: JsonObject = {
+  ssh: object(
+    {
+      host: {
+        description: "The address. Default: the host's name.",
+        ...matching('^[\\w:][\\w.:%-]*$', 'a host name or address, with no user or path'),
+      },
+      port: { description: 'Default: 22.', type: 'integer', minimum: 1, maximum: 65535 },
+      user: { description: 'Default: your own user name.', ...matching('^[^\\s:]+$', 'a user name') },
+      identityFile: { description: 'A private key. The agent is tried after it.', type: 'string', minLength: 1 },
+      knownHostsFile: { description: 'Default: ~/.ssh/known_hosts.', type: 'string', minLength: 1 },
+      hostKeyChecking: { description: 'Default: strict.', type: 'string', enum: ['strict', 'accept-new'] },
+      sudo: { description: 'Default: true, unless the user is root.', type: 'boolean' },
+    },
+    'How to reach the host.',
+  ),
+  timeouts: object({
+    connect: { description: 'To log in and get a root shell. Default: 30s.', ...duration.schema },
+    verify: { description: 'For a change to become live before it is rolled back. Default: 3m.', ...duration.schema },
+  }),
+  cgroup: object({
+    driver: {
+      description: 'For containerd and the kubelet. With match-runtime, the kubelet follows containerd.',
+      type: 'string',
+      enum: ['systemd', 'cgroupfs', 'match-runtime'],
+    },
+  }),
+  kubelet: object({
+    config: kubeletConfig(),
+    flags: object(
+      Object.fromEntries([...DECLARABLE_FLAGS.keys()].map((name) => [name, reference('line')])),
+      'Flags that have no config field, without their dashes.',
+    ),
+    unit: object(
+      { Unit: directives(UNIT_DIRECTIVES), Service: directives(SERVICE_DIRECTIVES) },
+      'Directives for kubelet.service.',
+    ),
+  }),
+};
+
+export const SECTION_NAMES = Object.keys(SECTIONS);
+
+function layer(more: JsonObject = {}): JsonObject {
+  const sections = Object.fromEntries(SECTION_NAMES.map((name) => [name, reference(name)]));
+  return { ...object({ ...sections, ...more }), type: ['object', 'null'] };
+}
+
+export const INVENTORY_SCHEMA: JsonObject = {
+  $schema: 'http://json-schema.org/draft-07/schema#',
+  title: 'provision inventory',
+  ...object({
+    version: { description: 'The version of this format.', type: 'integer', enum: [1] },
+    name: { description: 'Recorded on each node, which then answers to this inventory alone.', ...NAME },
+    defaults: { description: 'For every host.', ...layer() },
+    groups: {
+      type: ['object', 'null'],
+      propertyNames: NAME,
+      additionalProperties: layer({ hosts: { type: 'array', items: HOST_PATTERN } }),
+    },
+    hosts: {
+      type: ['object', 'null'],
+      propertyNames: HOST_PATTERN,
+      additionalProperties: layer({ groups: { type: 'array', items: NAME } }),
+    },
+  }),
+  patternProperties: { '^x-': { description: 'Ignored: a place for YAML anchors.' } },
+  required: ['version', 'name'],
+  definitions: {
+    ...mapValues(SECTIONS, nullable),
+    line: nullable(SCALAR),
+    lines: { ...SCALAR, type: ['string', 'number', 'boolean', 'array', 'null'], items: SCALAR },
+  },
+};

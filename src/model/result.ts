@@ -1,0 +1,38 @@
+import type { Finding } from './finding.ts';
+import type { Plan } from './plan.ts';
+import type { Setting } from './setting.ts';
+
+export type Command = 'plan' | 'apply' | 'check';
+
+export type Status =
+  | 'ok'
+  | 'changed'
+  | 'awaiting-join'
+  | 'drifted'
+  | 'blocked'
+  | 'refused'
+  | 'rolled-back'
+  | 'failed'
+  | 'unreachable'
+  | 'unchecked';
+
+export interface Outcome {
+  status: Status;
+  settings: Setting[];
+  findings: Finding[];
+  plan?: Plan;
+  /** The run in the node's journal, where one was opened. */
+  run?: string;
+}
+
+export interface HostResult extends Outcome {
+  name: string;
+}
+
+export type Phase = 'reading' | 'changing' | 'verifying' | 'undoing';
+
+export interface ProgressEvent {
+  host: string;
+  phase: Phase;
+  detail?: string;
+}

@@ -1,0 +1,79 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Source } from './finding.ts';
+import type { Json, KeyPath } from './json.ts';
+
+export type Evidence = 'observed' | 'inferred' | 'unknown';
+
+/** What a running program uses. The value is null where it has none, or does not run. */
+export interface Live<T> {
+  value: T | null;
+  evidence: Evidence;
+}
+
+export const UNKNOWN: Live<never> = { value: null, evidence: 'unknown' };
+
+export function observed<T>(value: T | null): Live<T> {
+  return { value, evidence: 'observed' };
+}
+
+export function inferred<T>(value: T | null): Live<T> {
+  return { value, evidence: 'inferred' };
+}
+
+/** One managed value, three ways: as declared, as in use, and as it will be after a restart. */
+export interface Setting {
+  key: string;
+  path: KeyPath;
+  derivedFrom?: string;
+  wanted: Json;
+  live: Json;
+  next: Json;
+  evidence: Evidence;
+  /** What decides `next`. Absent for a built-in default. */
+  source?: Source;
+  liveHolds: boolean;
+  nextHolds: boolean;
+  /** A restart would change it. */
+  pending: boolean;
+}
+
+interface Reading<T> {
+  path: KeyPath;
+  derivedFrom?: string | undefined;
+  wanted: T;
+  live: Live<T>;
+  next: T | null;
+  source?: Source | undefined;
+  /** Equality, unless given. */
+  satisfies?: (actual: T, wanted: T) => boolean;
+  show?: (value: T) => Json;
+}
+
+export function judge<T>({ path, derivedFrom, wanted, live, next, source, ...type }: Reading<T>): Setting {
+  const { satisfies = isDeepStrictEqual, show = (value: T): Json => value as Json } = type;
+  const meets = (a: T | null, b: T | null): boolean => (a === null || b === null ? a === b : satisfies(a, b));
+  return {
+    key: path.join('.'),
+    path,
+    derivedFrom,
+    wanted: show(wanted),
+    live: live.value === null ? null : show(live.value),
+    next: next === null ? null : show(next),
+    evidence: live.evidence,
+    source,
+    liveHolds: meets(live.value, wanted),
+    nextHolds: meets(next, wanted),
+    pending: live.evidence === 'unknown' || !(meets(live.value, next) && meets(next, live.value)),
+  };
+}
+
+export function statusOf(setting: Setting): 'ok' | 'drifted' | 'unchecked' {
+  if (!setting.nextHolds) return 'drifted';
+  if (setting.liveHolds) return 'ok';
+  return setting.evidence === 'unknown' ? 'unchecked' : 'drifted';
+}
+
+/** The settings of `earlier` whose keys are not in `current`: those taken out of the inventory. */
+export function withdrawn(earlier: Setting[], current: Setting[]): Setting[] {
+  return earlier.filter(({ key }) => !current.some((setting) => setting.key === key));
+}

@@ -1,0 +1,52 @@
+// What provision keeps on a node. Every later release must read these shapes: see docs/node-state.md.
+import type { Json, JsonObject, KeyPath } from './json.ts';
+import type { Spec } from './spec.ts';
+
+export const STATE_DIRECTORY = '/var/lib/provision';
+export const STATE_FILE = `${STATE_DIRECTORY}/state.json`;
+export const STARTED_FILE = `${STATE_DIRECTORY}/started.json`;
+export const FORMAT_VERSION = 1;
+
+/** One key that we set in someone else's YAML or TOML file. */
+export interface KeyEdit {
+  format: 'yaml' | 'toml';
+  file: string;
+  path: KeyPath;
+  value: Json;
+  /** The source text that the value replaced. Absent where we added the key. */
+  replaced?: string;
+  /** How many leading keys of `path` were there already. The deeper ones go when they are left empty. */
+  existingDepth: number;
+}
+
+/** Flags that we took out of one variable of an environment file. */
+export interface FlagEdit {
+  format: 'environment';
+  file: string;
+  variable: string;
+  /** The value's source text, before and after. */
+  before: string;
+  after: string;
+  words: string[];
+}
+
+export type Edit = KeyEdit | FlagEdit;
+
+export interface NodeState {
+  version: typeof FORMAT_VERSION;
+  inventory: string;
+  spec: Spec;
+  /** By step, in the order in which they were made. */
+  edits: Record<string, Edit[]>;
+}
+
+/** What one kubelet process started with. It stays true when the files change under that process. */
+export interface StartedRecord {
+  version: typeof FORMAT_VERSION;
+  kubelet: {
+    invocation: string;
+    config?: JsonObject;
+    /** `Section.Directive` to the values in force. */
+    unit?: Record<string, string[]>;
+  };
+}

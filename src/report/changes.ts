@@ -1,0 +1,82 @@
+// A plan as the list of changes that both the text and the JSON report show.
+import { structuredPatch } from 'diff';
+import { isOwnName } from '../formats/drop-in-order.ts';
+import { HIDDEN, redact } from '../formats/redact.ts';
+import type { Json } from '../model/json.ts';
+import { describeOperation, type FileChange, type Impact, type Operation, type Plan } from '../model/plan.ts';
+
+export type Change = { impact: Impact; summary: string } & (
+  | { kind: 'withdraw-setting'; key: string; was: Json; becomes: Json }
+  | { kind: 'create-file' | 'edit-file' | 'remove-file'; path: string; diff: string }
+  | { kind: Operation['kind']; unit?: string; reasons: string[] }
+  | { kind: 'record-inventory' }
+);
+
+/** Hides the lines under `staticPodURLHeader:`, whose values are credentials under any name. */
+function maskHeaders(text: string): string[] {
+  const block = /^( *)"?staticPodURLHeader"?:.*(?:\n\1[ -].*)+/gim;
+  return text.replace(block, (lines) => lines.replace(/(?<=\n *)\S.*/g, HIDDEN)).split('\n');
+}
+
+function diffOf({ path, before, after }: FileChange): string {
+  // Other people's files hold registry passwords and proxies, so of those only the changed lines are shown.
+  const context = isOwnName(path) ? 3 : 0;
+  const { hunks } = structuredPatch(path, path, before ?? '', after ?? '', '', '', { context });
+  const [old, fresh] = [maskHeaders(before ?? ''), maskHeaders(after ?? '')];
+  return hunks
+    .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => {
+      let [oldAt, newAt] = [oldStart - 1, newStart - 1];
+      const shown = lines
+        .filter((line) => !line.startsWith('\\'))
+        .map((line) => {
+          const text = line.startsWith('+') ? fresh[newAt] : old[oldAt];
+          if (!line.startsWith('+')) oldAt++;
+          if (!line.startsWith('-')) newAt++;
+          return line.charAt(0) + redact(text?.replace(/\r$/, '') ?? '');
+        });
+      // In a unified diff an empty range names the line before it.
+      const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
+      return [`@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`, ...shown];
+    })
+    .join('\n');
+}
+
+export function show(value: Json): string {
+  return value === null ? 'unset' : redact(typeof value === 'string' && value !== '' ? value : JSON.stringify(value));
+}
+
+export function changesOf(plan: Plan | undefined): Change[] {
+  if (!plan) return [];
+  const changes: Change[] = [
+    ...plan.removals.map((removal): Change => {
+      const summary = `withdraw ${removal.key}: ${show(removal.was)} becomes ${show(removal.becomes)}`;
+      return { kind: 'withdraw-setting', impact: 'none', summary, ...removal };
+    }),
+    ...plan.files.map((file): Change => {
+      const verb = file.before === null ? 'create' : file.after === null ? 'remove' : 'edit';
+      return {
+        kind: `${verb}-file`,
+        impact: 'none',
+        summary: `${verb} ${file.path}`,
+        path: file.path,
+        diff: diffOf(file),
+      };
+    }),
+    ...plan.actions.map((action): Change => {
+      const { kind, impact, reasons } = action;
+      return {
+        kind,
+        impact,
+        summary: describeOperation(action),
+        unit: 'unit' in action ? action.unit : undefined,
+        reasons,
+      };
+    }),
+  ];
+  const recordOnly: Change = {
+    kind: 'record-inventory',
+    impact: 'none',
+    summary: "record the inventory's name and settings on the node",
+  };
+  return changes.length === 0 && plan.state ? [recordOnly] : changes;
+}

@@ -1,0 +1,39 @@
+import { redact } from '../formats/redact.ts';
+import type { InventoryProblem } from '../inventory/problems.ts';
+import type { Command, HostResult } from '../model/result.ts';
+import { statusOf } from '../model/setting.ts';
+import type { Inventory } from '../model/spec.ts';
+import { changesOf } from './changes.ts';
+
+function document(command: string, body: object): string {
+  const hide = (_: string, value: unknown): unknown => (typeof value === 'string' ? redact(value) : value);
+  return `${JSON.stringify({ version: 1, command, ...body }, hide, 2)}\n`;
+}
+
+export function resultsAsJson(command: Command, results: HostResult[]): string {
+  const hosts = results.map(({ name, status, run, settings, findings, plan }) => ({
+    name,
+    status,
+    run,
+    settings: settings.map((setting) => {
+      const { key, path, derivedFrom, wanted, live, next, evidence, source } = setting;
+      return { key, path, derivedFrom, status: statusOf(setting), wanted, live, next, evidence, source };
+    }),
+    findings: findings.map(({ id, severity, message, remedy, source }) => ({ id, severity, message, remedy, source })),
+    changes: changesOf(plan),
+  }));
+  return document(command, { hosts });
+}
+
+export function inventoryAsJson({ name, hosts }: Inventory): string {
+  const listed = hosts.map(({ name: hostName, groups, ssh: { host, port, user } }) => ({
+    name: hostName,
+    groups,
+    ssh: { host, port, user },
+  }));
+  return document('validate', { name, hosts: listed });
+}
+
+export function problemsAsJson(command: string, errors: Partial<InventoryProblem>[]): string {
+  return document(command, { hosts: [], errors });
+}

@@ -1,0 +1,139 @@
+import picocolors from 'picocolors';
+import type { InventoryProblem } from '../inventory/problems.ts';
+import { type Finding, where } from '../model/finding.ts';
+import { type JsonObject, leaves } from '../model/json.ts';
+import type { Command, HostResult, ProgressEvent, Status } from '../model/result.ts';
+import { type Setting, statusOf } from '../model/setting.ts';
+import type { Inventory } from '../model/spec.ts';
+import { type Change, changesOf, show } from './changes.ts';
+
+type Colors = ReturnType<typeof picocolors.createColors>;
+
+const STATUS_COLORS: Record<Status, 'green' | 'yellow' | 'red'> = {
+  ok: 'green',
+  changed: 'green',
+  'awaiting-join': 'green',
+  drifted: 'yellow',
+  blocked: 'yellow',
+  refused: 'red',
+  'rolled-back': 'red',
+  failed: 'red',
+  unreachable: 'red',
+  unchecked: 'red',
+};
+
+/** Text from a node must not be able to move the cursor or recolour the terminal. */
+function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+}
+
+function indent(lines: string[]): string[] {
+  return lines.flatMap((line) => line.split('\n')).map((line) => `  ${line}`);
+}
+
+function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+/** Formats for one output stream, in colour if that stream wants it. */
+export class TextReport {
+  private readonly colors: Colors;
+
+  constructor(colored: boolean) {
+    this.colors = picocolors.createColors(colored);
+  }
+
+  results(command: Command, results: HostResult[], verbose: boolean): string {
+    const label = (status: Status): string => (command === 'plan' && status === 'changed' ? 'would change' : status);
+    const hosts = results.map((result) => {
+      const heading = `${this.colors.bold(result.name)}  ${this.colors[STATUS_COLORS[result.status]](label(result.status))}`;
+      const body = this.hostBody(command, result, verbose);
+      return [
+        result.run ? `${heading}  ${this.colors.dim(`run ${result.run}`)}` : heading,
+        ...indent(body),
+        ...(body.length > 0 ? [''] : []),
+      ];
+    });
+    const tally = Object.keys(STATUS_COLORS).flatMap((status) => {
+      const number = results.filter((result) => result.status === status).length;
+      return number > 0 ? [`${number} ${label(status as Status)}`] : [];
+    });
+    return `${hosts.flat().join('\n').trimEnd()}\n\n${count(results.length, 'host')}: ${tally.join(', ')}\n`;
+  }
+
+  inventory({ name, hosts }: Inventory): string {
+    const width = hosts.reduce((widest, host) => Math.max(widest, host.name.length), 0);
+    const rows = hosts.map(({ name: hostName, ssh, groups, spec }) => {
+      const details = [
+        `${ssh.user}@${ssh.host}:${ssh.port}`,
+        count(leaves(spec as JsonObject).length, 'setting'),
+        groups.join(', '),
+      ];
+      return `${hostName.padEnd(width)}  ${details.join('  ')}`.trimEnd();
+    });
+    return `${rows.join('\n')}\n\n${name} is valid: ${count(hosts.length, 'host')}\n`;
+  }
+
+  problems(problems: InventoryProblem[]): string {
+    const blocks = problems.map(({ file, line, column, key, message, remedy }) => {
+      const place = this.colors.bold([file, line, column].filter(Boolean).join(':'));
+      return `${place}: ${printable([key, message].filter(Boolean).join(': ') + (remedy ? `\n  ${remedy}` : ''))}`;
+    });
+    return `${blocks.join('\n')}\n\n${this.colors.red(count(problems.length, 'error'))}; no host was contacted\n`;
+  }
+
+  progress({ host, phase, detail }: ProgressEvent): string {
+    return `${this.colors.dim(printable(`${host}: ${phase}${detail ? `: ${detail}` : ''}`))}\n`;
+  }
+
+  private hostBody(command: Command, { status, settings, findings, plan }: HostResult, verbose: boolean): string[] {
+    const showsDrift = command === 'check' || ['drifted', 'unchecked', 'failed'].includes(status);
+    const proven = command === 'apply' && status === 'changed';
+    const listed = settings.filter((setting) => verbose || proven || (showsDrift && statusOf(setting) !== 'ok'));
+    // The changes of a run that was undone would read as if they stood.
+    const changes = status === 'rolled-back' && !verbose ? [] : changesOf(plan);
+    return [
+      ...changes.flatMap((change) => this.change(change, verbose || command === 'plan')),
+      ...listed.flatMap((setting) => this.setting(setting)),
+      ...findings.flatMap((finding) => this.finding(finding)),
+      ...(status === 'rolled-back' ? ['The run was undone, and the node is as it was.'] : []),
+    ];
+  }
+
+  private change(change: Change, detailed: boolean): string[] {
+    const { cyan, dim, green, red, yellow } = this.colors;
+    const summary = printable(change.summary);
+    if ('reasons' in change) {
+      const disrupts = change.impact === 'recreate-pods' ? yellow(' (disrupts pods)') : '';
+      return [
+        `${cyan(summary)}${disrupts}`,
+        ...(detailed ? indent([dim(printable(`for ${change.reasons.join(', ')}`))]) : []),
+      ];
+    }
+    const paint = (line: string): string => (line.startsWith('+') ? green : line.startsWith('-') ? red : dim)(line);
+    return [
+      summary,
+      ...('diff' in change && detailed && change.diff ? indent(printable(change.diff).split('\n').map(paint)) : []),
+    ];
+  }
+
+  private setting(setting: Setting): string[] {
+    const { wanted, live, next, evidence, source } = setting;
+    const [key, status] = [printable(setting.key), statusOf(setting)];
+    const value = (text: Setting['live']): string => printable(show(text));
+    if (status === 'ok')
+      return [
+        `${this.colors.green('ok')}  ${key} = ${value(live ?? next)}  ${this.colors.dim(live === null ? 'at its first start' : evidence)}`,
+      ];
+    const origin = source ? ` from ${printable(where(source))}` : '';
+    return [
+      `${this.colors.yellow(status)}  ${key}`,
+      `  wanted ${value(wanted)}, live ${evidence === 'unknown' ? 'unknown' : value(live)}, next ${value(next)}${origin}`,
+    ];
+  }
+
+  private finding({ id, severity, message, remedy }: Finding): string[] {
+    const color = severity === 'error' ? this.colors.red : this.colors.yellow;
+    return [`${color(severity)}  ${id}`, ...indent([printable(message), `Fix: ${printable(remedy)}`])];
+  }
+}

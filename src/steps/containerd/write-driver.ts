@@ -1,0 +1,132 @@
+// Sets SystemdCgroup on every runc handler, in the one place where containerd will heed it.
+import { posix } from 'node:path';
+import {
+  type ContainerdConfig,
+  CRI_PLUGINS,
+  pluginFor,
+  resolveContainerdConfig,
+  tableOf,
+} from '../../facts/containerd/config.ts';
+import { shortNameIn, sourceIn, stringsIn } from '../../facts/containerd/config-files.ts';
+import { driverKey, isRunc, RUNC_V2 } from '../../facts/containerd/handlers.ts';
+import type { Facts } from '../../facts/facts.ts';
+import type { FileTree } from '../../facts/file-tree.ts';
+import { nameAfter } from '../../formats/drop-in-order.ts';
+import { render } from '../../formats/templates.ts';
+import { tomlKey } from '../../formats/toml.ts';
+import { atLeast, type Version } from '../../formats/version.ts';
+import { Refusal } from '../../model/finding.ts';
+import { getIn } from '../../model/json.ts';
+import type { CgroupDriver } from '../../model/spec.ts';
+import type { Draft } from '../draft.ts';
+
+const newMainFile = (): string => render('containerd-config.toml', {});
+
+export function removeOwnFiles({ next: { containerd } }: Facts, draft: Draft): void {
+  draft.removeOwn(containerd.files.map(({ path }) => path));
+  if (draft.files.read(containerd.mainFile) === newMainFile()) draft.remove(containerd.mainFile);
+}
+
+/** No drop-in can do this: the list of disabled plugins only grows. */
+function enableCri({ disabledBy }: ContainerdConfig, draft: Draft): void {
+  for (const { path, data } of disabledBy) {
+    const others = stringsIn(data, 'disabled_plugins').filter((name) => !CRI_PLUGINS.includes(name));
+    draft.repairKey('toml', path, ['disabled_plugins'], others);
+  }
+}
+
+/** A file with no version line is read as version 1, where tables under full plugin names are ignored. */
+function declareVersion({ files, mainFile }: ContainerdConfig, binary: Version, draft: Draft): void {
+  if (files.some(({ data }) => Number(data.version) > 1)) return;
+  for (const file of files) {
+    const short = shortNameIn(file);
+    if (!short) continue;
+    if (!atLeast(binary, 2) || atLeast(binary, 2, 3)) return;
+    throw new Refusal('containerd-config-version', {
+      message: `containerd ${binary.join('.')} ignores the CRI settings of a version 1 file, and "${short.name}" is a version 1 name.`,
+      remedy: 'Give the plugins their full names, such as io.containerd.grpc.v1.cri, and add `version = 2`.',
+      source: sourceIn(file, short.key),
+    });
+  }
+  if (files.every(({ data }) => data.version === undefined)) draft.repairKey('toml', mainFile, ['version'], 2);
+}
+
+function runcHandlers({ handlers, defaultHandler }: ContainerdConfig): string[] {
+  const names = [...handlers].filter(([name, handler]) => isRunc(name, handler)).map(([name]) => name);
+  return defaultHandler === 'runc' && !handlers.has('runc') ? ['runc', ...names] : names;
+}
+
+/** The table that a new handler key must go into. */
+function homeTable(config: ContainerdConfig, binary: Version): { path: string; plugin: string } {
+  const table = tableOf(config, ['containerd']) ?? config.tables.at(-1);
+  return { path: table?.file.path ?? config.mainFile, plugin: table?.plugin ?? pluginFor(config.version, binary) };
+}
+
+/** containerd 2 merges imports key by key, so where it imports a directory, a file of our own will do. */
+function proposeDropIn(
+  config: ContainerdConfig,
+  driver: CgroupDriver,
+  binary: Version,
+  files: FileTree,
+): [string, string] | undefined {
+  const pattern = config.globs.findLast((glob) => /^[^*?[]*\/\*\.toml$/.test(glob));
+  if (!atLeast(binary, 2) || !pattern) return undefined;
+  const name = nameAfter(
+    files.glob(pattern).map((path) => posix.basename(path)),
+    '.toml',
+  );
+  const { plugin } = homeTable(config, binary);
+  const tables = runcHandlers(config).map((handler) => ({
+    header: tomlKey(['plugins', plugin, ...driverKey(handler).slice(0, -1)]),
+    line: `SystemdCgroup = ${driver === 'systemd'}`,
+  }));
+  // Another version than that of the other files would change how they are read.
+  return [`${posix.dirname(pattern)}/${name}`, render('containerd-drop-in.toml', { version: config.version, tables })];
+}
+
+/** On 1.x the last file that mentions the plugin replaces its whole table, so that file is the one to edit. */
+function editHandlers(config: ContainerdConfig, driver: CgroupDriver, binary: Version, draft: Draft): void {
+  const home = homeTable(config, binary);
+  for (const handler of runcHandlers(config)) {
+    const typeKey = ['containerd', 'runtimes', handler, 'runtime_type'];
+    if (!getIn(config.cri, typeKey)) {
+      // Naming a handler costs it its built-in type. Where that has happened already, this is a repair.
+      const edit = config.handlers.get(handler)?.type ? 'setKey' : 'repairKey';
+      draft[edit]('toml', home.path, ['plugins', home.plugin, ...typeKey], RUNC_V2);
+    }
+    const table = tableOf(config, driverKey(handler));
+    const key = ['plugins', table?.plugin ?? home.plugin, ...driverKey(handler)];
+    draft.setKey('toml', table?.file.path ?? home.path, key, driver === 'systemd');
+  }
+}
+
+export function writeDriver(driver: CgroupDriver, facts: Facts, draft: Draft): void {
+  const binary = facts.containerd.installed.version;
+  const { mainFile } = facts.next.containerd;
+  const resolve = (files = draft.files): ContainerdConfig => resolveContainerdConfig(files, mainFile, binary);
+
+  if (draft.files.read(mainFile) === undefined) draft.writeOwn(mainFile, newMainFile());
+  enableCri(resolve(), draft);
+  // What is still wrong is not ours to mend, and preflight says so.
+  if (resolve().problems.length > 0) return;
+  declareVersion(resolve(), binary, draft);
+
+  const config = resolve();
+  const legacy = config.cri.systemd_cgroup === true && !atLeast(binary, 2) && tableOf(config, ['systemd_cgroup']);
+  if (
+    runcHandlers(config).length === 0 ||
+    /\.runtime\.v1\.linux$/.test(config.handlers.get(config.defaultHandler)?.type ?? '')
+  ) {
+    throw new Refusal('containerd-has-no-runc', {
+      message: `containerd's default handler "${config.defaultHandler}" has no SystemdCgroup option to set.`,
+      remedy: `Give it the runtime_type ${RUNC_V2}, or stop declaring cgroup.driver.`,
+    });
+  }
+  if (legacy) draft.repairKey('toml', legacy.file.path, ['plugins', legacy.plugin, 'systemd_cgroup'], false);
+
+  const dropIn = proposeDropIn(config, driver, binary, draft.files);
+  const tried = dropIn && resolve(draft.files.with(...dropIn));
+  const wins = tried && runcHandlers(config).every((name) => tableOf(tried, driverKey(name))?.file.path === dropIn[0]);
+  if (wins) draft.writeOwn(...dropIn);
+  else editHandlers(config, driver, binary, draft);
+}

@@ -1,0 +1,144 @@
+import { isUtf8 } from 'node:buffer';
+import { isDeepStrictEqual } from 'node:util';
+import type { FileTree } from '../facts/file-tree.ts';
+import { isOwnName } from '../formats/drop-in-order.ts';
+import { environmentMeaning, removeWords, restoreWords } from '../formats/environment-file.ts';
+import { type KeyChange, type KeyEditor, ParseError } from '../formats/key-editor.ts';
+import { tomlEditor } from '../formats/toml.ts';
+import { yamlEditor } from '../formats/yaml.ts';
+import { Refusal } from '../model/finding.ts';
+import { getIn, isObject, type Json, type KeyPath, setIn } from '../model/json.ts';
+import type { FileChange } from '../model/plan.ts';
+import type { Edit, KeyEdit } from '../model/state.ts';
+
+const EDITORS: Record<KeyEdit['format'], KeyEditor> = { yaml: yamlEditor, toml: tomlEditor };
+
+/** Undefined for a text that does not parse. */
+function meaningOf(format: Edit['format'], text: string): Json | undefined {
+  try {
+    return format === 'environment' ? environmentMeaning(text) : structuredClone(EDITORS[format].parse(text));
+  } catch (cause) {
+    if (cause instanceof ParseError) return undefined;
+    throw cause;
+  }
+}
+
+function cannotEdit(file: string, reason: string, remedy: string): Refusal {
+  return new Refusal('file-not-editable', { message: `Cannot change ${file}: ${reason}.`, remedy, source: { file } });
+}
+
+/** One step's files in the making, and the record of what it changed in other people's. */
+export class Draft {
+  files: FileTree;
+  edits: Edit[] = [];
+  private readonly touched = new Map<string, { format?: Edit['format']; mode?: number }>();
+
+  constructor(
+    private readonly original: FileTree,
+    private readonly earlierEdits: Edit[],
+  ) {
+    this.files = original;
+    for (const edit of earlierEdits.toReversed()) this.takeBack(edit);
+  }
+
+  /** Leaves the files as they are on the node, earlier edits included. */
+  keepAsIs(): void {
+    this.files = this.original;
+    this.edits = this.earlierEdits;
+    this.touched.clear();
+  }
+
+  writeOwn(path: string, content: string, mode = 0o644): void {
+    const entry = this.original.stat(path);
+    if (entry && (entry.link || entry.kind !== 'file'))
+      throw cannotEdit(path, 'it is not a regular file', 'Remove it.');
+    this.put(path, content, { mode });
+  }
+
+  /** Removes those of `paths` that have a name of ours. */
+  removeOwn(paths: string[]): void {
+    for (const path of paths.filter(isOwnName)) {
+      const entry = this.files.stat(path);
+      if (entry?.kind === 'file' && !entry.link) this.remove(path);
+    }
+  }
+
+  remove(path: string): void {
+    this.put(path, null, {});
+  }
+
+  keyIn(format: KeyEdit['format'], file: string, path: KeyPath): Json | undefined {
+    return getIn(meaningOf(format, this.editableText(file)), path);
+  }
+
+  /** Sets one key, unless it has that value already. It is taken back when no later plan sets it. */
+  setKey(format: KeyEdit['format'], file: string, path: KeyPath, value: Json): void {
+    const change = this.repairKey(format, file, path, value);
+    if (change) this.edits.push({ format, file, path, value, ...change });
+  }
+
+  /** Like `setKey`, for good: taking a repair back would only break the node again. */
+  repairKey(format: KeyEdit['format'], file: string, path: KeyPath, value: Json): KeyChange | undefined {
+    const text = this.editableText(file);
+    const meaning = meaningOf(format, text);
+    if (!isObject(meaning))
+      throw cannotEdit(file, `it is not a valid ${format.toUpperCase()} configuration`, 'Mend it.');
+    if (isDeepStrictEqual(getIn(meaning, path), value)) return undefined;
+    const edited = EDITORS[format].set(text, path, value);
+    // An anchor or an alias can make one splice change several keys.
+    if (!isDeepStrictEqual(meaningOf(format, edited.text), setIn(meaning, path, value))) {
+      throw cannotEdit(
+        file,
+        `${path.join('.')} cannot be set without changing something else`,
+        'Write that part of the file plainly, without anchors or aliases.',
+      );
+    }
+    this.put(file, edited.text, { format });
+    return edited.change;
+  }
+
+  removeFlagWords(file: string, variable: string, indexes: number[]): void {
+    const { text, edit } = removeWords(this.editableText(file), variable, indexes);
+    this.put(file, text, { format: 'environment' });
+    this.edits.push({ ...edit, file });
+  }
+
+  /** The files that really differ, in an order that never leaves a flag without its file. */
+  changes(): FileChange[] {
+    const changes = [...this.touched].flatMap(([path, { format, mode }]): FileChange[] => {
+      const entry = this.original.stat(path);
+      const [before, after] = [this.original.read(path) ?? null, this.files.read(path) ?? null];
+      if (before === after && (mode === undefined || mode === entry?.mode)) return [];
+      // Taking an edit back and making it again can move a line, which is no reason to write.
+      if (format && before && after && isDeepStrictEqual(meaningOf(format, before), meaningOf(format, after)))
+        return [];
+      if (entry?.bytes && !isUtf8(entry.bytes)) throw cannotEdit(path, 'it is not valid UTF-8', 'Save it as UTF-8.');
+      return [{ path, target: entry?.link ?? path, before, after, mode }];
+    });
+    return [...changes.filter(({ after }) => after !== null), ...changes.filter(({ after }) => after === null)];
+  }
+
+  private put(path: string, content: string | null, how: { format?: Edit['format']; mode?: number }): void {
+    const { mode } = content === null ? {} : { ...this.touched.get(path), ...how };
+    this.touched.delete(path);
+    this.touched.set(path, { format: how.format, mode });
+    this.files = this.files.with(path, content);
+  }
+
+  private editableText(file: string): string {
+    const text = this.files.read(file);
+    if (text === undefined) throw cannotEdit(file, 'it does not exist', 'Restore it.');
+    return text;
+  }
+
+  /** Only where the file still holds what we put there. */
+  private takeBack(edit: Edit): void {
+    const text = this.files.read(edit.file);
+    if (text === undefined) return;
+    if (edit.format === 'environment') return void this.put(edit.file, restoreWords(text, edit), edit);
+    if (!isDeepStrictEqual(getIn(meaningOf(edit.format, text), edit.path), edit.value)) return;
+    const restored = EDITORS[edit.format].restore(text, edit.path, edit);
+    // The file may have been laid out anew since, so that the old text no longer fits into it.
+    if (meaningOf(edit.format, restored) !== undefined) this.put(edit.file, restored, edit);
+  }
+}

@@ -1,0 +1,82 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Facts } from '../../facts/facts.ts';
+import { type Checkpoint, resolveKubelet } from '../../facts/kubelet/next.ts';
+import { KUBELET } from '../../facts/system.ts';
+import { type ConfigValue, declaredValues } from '../../formats/kubelet/config-keys.ts';
+import { fieldNamed } from '../../formats/kubelet/fields.ts';
+import { DECLARABLE_FLAGS, type Lifetime } from '../../formats/kubelet/flags.ts';
+import { Refusal } from '../../model/finding.ts';
+import type { Action } from '../../model/plan.ts';
+import type { Spec } from '../../model/spec.ts';
+import { keysOf, repeatOnOldFiles, restartKubelet, withKubeletStopped } from '../restarts.ts';
+import type { Change, Step } from '../step.ts';
+import { wantedDriver } from '../wanted-driver.ts';
+import { verifyKubelet } from './verify.ts';
+import { writeConfig } from './write-config.ts';
+import { writeUnit } from './write-unit.ts';
+
+/** The kubelet would ignore such a field without a word, and exit on such a flag. */
+function refuseWhatThisVersionLacks({ kubelet }: Spec, facts: Facts): void {
+  const { version, minor } = facts.kubelet.installed;
+  const lifetimes = new Map<string, Lifetime | undefined>([
+    ...declaredValues(kubelet?.config).map(({ field }) => [`kubelet.config.${field.name}`, field] as const),
+    ...Object.keys(kubelet?.flags ?? {}).map((name) => [`kubelet.flags.${name}`, DECLARABLE_FLAGS.get(name)] as const),
+  ]);
+  const problems = [...lifetimes].flatMap(([key, { since = 0, until = Infinity } = {}]) => {
+    if (minor >= since && minor <= until) return [];
+    const span = minor < since ? `came with 1.${since}` : `was last in 1.${until}`;
+    const remedy = 'Withdraw it for this host with `null`, or change the kubelet.';
+    return [{ message: `Kubelet ${version} does not know ${key}, which ${span}.`, remedy }];
+  });
+  if (problems.length > 0) throw new Refusal('kubelet-version-lacks-setting', ...problems);
+}
+
+function wantedConfig(spec: Spec, facts: Facts): ConfigValue[] {
+  const driver = wantedDriver(spec, facts);
+  const derived = driver && driver !== 'match-runtime' ? [{ field: fieldNamed('cgroupDriver'), value: driver }] : [];
+  return [...derived, ...declaredValues(spec.kubelet?.config)];
+}
+
+/** A checkpoint of another policy stops the kubelet, and running containers keep the CPUs that it gave them. */
+function discardCheckpoints({ spec, previous, after }: Change): Action[] {
+  const managed = ({ field }: Checkpoint): boolean =>
+    [spec, previous].some(({ kubelet }) => kubelet?.config?.[field] !== undefined);
+  const { socket, stateDirectory } = after.next.containerd;
+  return after.next.kubelet.staleCheckpoints.filter(managed).flatMap(({ field, path }): Action[] => {
+    const reasons = [`kubelet.config.${field}`];
+    return [
+      { kind: 'stop-pods', socket, stateDirectory, impact: 'recreate-pods', reasons },
+      { kind: 'discard-checkpoint', path, impact: 'recreate-pods', reasons },
+    ];
+  });
+}
+
+export const kubeletStep: Step = {
+  name: 'kubelet',
+
+  verify: verifyKubelet,
+
+  write(spec, facts, draft) {
+    refuseWhatThisVersionLacks(spec, facts);
+    const { unit, config } = facts.next.kubelet;
+    draft.removeOwn([...unit.dropIns, ...config.dropIns]);
+    const base = resolveKubelet(draft.files, facts.kubelet.installed, facts.system);
+    const { add, remove } = writeConfig(wantedConfig(spec, facts), base, facts, draft);
+    const declaredFlags = Object.entries(spec.kubelet?.flags ?? {}).map(([name, value]) => `--${name}=${value}`);
+    writeUnit({ add: [...add, ...declaredFlags], remove }, spec.kubelet?.unit ?? {}, base, draft);
+  },
+
+  plan(change) {
+    const { before, after, unmet } = change;
+    const actions = withKubeletStopped(after, discardCheckpoints(change));
+    if (unmet.length > 0) actions.push(...restartKubelet(after, keysOf(unmet)));
+    const unitFiles = ({ files, next }: Facts): unknown =>
+      next.kubelet.unit.dropIns.map((path) => [path, files.read(path)]);
+    if (!isDeepStrictEqual(unitFiles(before), unitFiles(after))) {
+      actions.push({ kind: 'reload-systemd', impact: 'reload', reasons: [`the drop-in of ${KUBELET}`] });
+    }
+    return actions;
+  },
+
+  rollback: repeatOnOldFiles,
+};

@@ -1,0 +1,159 @@
+// Where the declared KubeletConfiguration goes, and what has to go with it.
+import { posix } from 'node:path';
+import type { Facts } from '../../facts/facts.ts';
+import { FIRST_WITH_DROP_INS, type KubeletConfig, resolveConfig } from '../../facts/kubelet/config.ts';
+import { walkDropIns } from '../../facts/kubelet/config-files.ts';
+import { ignoredInDropIn, type SourcedFlag } from '../../facts/kubelet/merge.ts';
+import type { NextKubelet } from '../../facts/kubelet/next.ts';
+import type { Argument } from '../../facts/systemd/command.ts';
+import { nameAfter } from '../../formats/drop-in-order.ts';
+import { type ConfigValue, lookUp, nameOf, pathOf, sameValue, splitField } from '../../formats/kubelet/config-keys.ts';
+import { type Field, fieldNamed } from '../../formats/kubelet/fields.ts';
+import type { Flag } from '../../formats/kubelet/flags.ts';
+import { PRIORITY_PERIODS, SIMPLE_PERIODS } from '../../formats/kubelet/rules.ts';
+import { render } from '../../formats/templates.ts';
+import { blockLines } from '../../formats/yaml.ts';
+import { Refusal } from '../../model/finding.ts';
+import { fromLeaves, type Json, objectIn } from '../../model/json.ts';
+import type { Draft } from '../draft.ts';
+
+const FIRST_WITH_STABLE_DROP_INS = 30;
+const USUAL_DIRECTORY = '/etc/kubernetes/kubelet.conf.d';
+const PRIVATE_DIRECTORY = '/etc/kubernetes/provision.conf.d';
+
+/** What the command line needs, for the written configuration to count. */
+export interface FlagChanges {
+  add: string[];
+  remove: Flag<Argument>[];
+}
+
+/** Undefined where the main file has to be edited instead. */
+function chooseDirectory(base: NextKubelet, facts: Facts, draft: Draft): string | undefined {
+  const { minor } = facts.kubelet.installed;
+  // A second --config-dir would hide the first. On 1.28 a drop-in resets fields that it does not name.
+  if (base.config.directory) return minor > FIRST_WITH_DROP_INS ? base.config.directory : undefined;
+  if (minor < FIRST_WITH_STABLE_DROP_INS) return undefined;
+  // Files that lie unread in the usual place must not come into force with our flag.
+  const dormant = walkDropIns(draft.files, USUAL_DIRECTORY).dropIns.length > 0;
+  return facts.next.kubelet.config.directory ?? (dormant ? PRIVATE_DIRECTORY : USUAL_DIRECTORY);
+}
+
+/** The two ways to give a grace period exclude each other, even across files, so one switches the other off. */
+function rivalPeriods(declared: ConfigValue[], { values }: KubeletConfig): ConfigValue[] {
+  const isSet = (field: Field, value: Json): boolean => value !== null && !sameValue({ field }, value, field.type.zero);
+  const declares = (names: string[]): boolean =>
+    declared.some(({ field, value }) => names.includes(field.name) && isSet(field, value));
+  return (declares([PRIORITY_PERIODS]) ? SIMPLE_PERIODS : declares(SIMPLE_PERIODS) ? [PRIORITY_PERIODS] : [])
+    .map(fieldNamed)
+    .filter((field) => isSet(field, lookUp(values, { field })) && !declared.some((other) => other.field === field))
+    .map((field) => ({ field, value: field.type.zero }));
+}
+
+function defeatingFlags(wanted: ConfigValue[], flags: Flag<Argument>[], { values }: KubeletConfig): Flag<Argument>[] {
+  return flags.filter((flag) =>
+    wanted.some((key) => {
+      if (key.field.flag !== flag.name || sameValue(key, lookUp(values, key), key.value)) return false;
+      // Unlike other maps, feature gates merge with the files, so only a flag that names the gate is in the way.
+      return key.field.name !== 'featureGates' || `${key.entry}` in objectIn(key.field.type.fromFlag(flag.value));
+    }),
+  );
+}
+
+/**
+ * The undeclared keys of a map that we would otherwise take away: those of a flag that goes, and the default
+ * eviction thresholds, which a map in the main file replaces.
+ */
+function bystanders(
+  wanted: ConfigValue[],
+  withFlags: KubeletConfig,
+  without: KubeletConfig,
+  inMainFile: (field: Field) => boolean,
+): ConfigValue[] {
+  const maps = new Set(wanted.filter(({ entry }) => entry !== undefined).map(({ field }) => field));
+  return [...maps]
+    .flatMap((field) =>
+      splitField(field, { ...objectIn(without.values, [field.name]), ...objectIn(withFlags.values, [field.name]) }),
+    )
+    .filter((key) => !wanted.some((other) => nameOf(other) === nameOf(key)))
+    .filter(
+      (key) =>
+        !sameValue(key, lookUp(without.values, key), key.value) ||
+        (inMainFile(key.field) && !without.sources.has(nameOf(key))),
+    );
+}
+
+function editMainFile(keys: ConfigValue[], base: NextKubelet, facts: Facts, draft: Draft): void {
+  const { mainFile } = base.config;
+  const [first] = keys;
+  if (!first) return;
+  const message = `On kubelet ${facts.kubelet.installed.version}, ${nameOf(first)} can be set only in the file of --config`;
+  if (!mainFile) {
+    const remedy = 'Give it one yourself: adding --config also changes the defaults for authentication.';
+    throw new Refusal('kubelet-has-no-config-file', {
+      message: `${message}, and this one has none.`,
+      remedy,
+      source: base.command.source,
+    });
+  }
+  if (base.awaitingJoin) {
+    const remedy = 'Run `kubeadm join` first.';
+    throw new Refusal('kubelet-has-no-config-file', {
+      message: `${message}, and ${mainFile} does not exist yet.`,
+      remedy,
+    });
+  }
+  for (const key of keys) {
+    if (key.field.secret && (draft.files.stat(mainFile)?.mode ?? 0) & 0o004) {
+      const remedy = `Run \`chmod 600 ${mainFile}\`.`;
+      throw new Refusal('secret-in-readable-file', {
+        message: `${message}, which every user can read.`,
+        remedy,
+        source: { file: mainFile },
+      });
+    }
+    const written = draft.keyIn('yaml', mainFile, pathOf(key));
+    if (written === undefined || !sameValue(key, written, key.value) || typeof written !== typeof key.value) {
+      draft.setKey('yaml', mainFile, pathOf(key), key.value);
+    }
+  }
+}
+
+function writeDropIn(keys: ConfigValue[], directory: string, draft: Draft): void {
+  const rivals = walkDropIns(draft.files, directory).dropIns.map(
+    (path) => posix.relative(directory, path).split('/')[0] ?? '',
+  );
+  const lines = blockLines(fromLeaves(keys.map((key) => ({ path: pathOf(key), value: key.value }))));
+  const mode = keys.some(({ field }) => field.secret) ? 0o600 : 0o644;
+  draft.writeOwn(`${directory}/${nameAfter(rivals, '.conf')}`, render('kubelet-config.conf', { lines }), mode);
+}
+
+/** `base` is the kubelet with nothing of ours in its files. */
+export function writeConfig(declared: ConfigValue[], base: NextKubelet, facts: Facts, draft: Draft): FlagChanges {
+  if (declared.length === 0) return { add: [], remove: [] };
+  const { minor } = facts.kubelet.installed;
+  const directory = chooseDirectory(base, facts, draft);
+  const inMainFile = (field: Field): boolean =>
+    !directory || ignoredInDropIn(field, minor) || field.name === 'mergeDefaultEvictionSettings';
+
+  const text = `--config-dir=${directory}`;
+  const added: SourcedFlag[] =
+    directory && !base.config.directory ? [{ name: 'config-dir', value: directory, words: [{ text }] }] : [];
+  const resolve = (flags: SourcedFlag[]): KubeletConfig => resolveConfig(draft.files, [...flags, ...added], minor);
+  const withFlags = resolve(base.flags);
+  const wanted = [...declared, ...rivalPeriods(declared, withFlags)];
+  // A kubelet too old for --config-dir exits on it, which defeats every setting.
+  const unknown = base.flags.filter(({ name }) => name === 'config-dir' && minor < FIRST_WITH_DROP_INS);
+  const remove = [...defeatingFlags(wanted, base.flags, withFlags), ...unknown];
+  const without = resolve(base.flags.filter((flag) => !remove.includes(flag)));
+  const keys = [...wanted, ...bystanders(wanted, withFlags, without, inMainFile)];
+
+  editMainFile(
+    keys.filter(({ field }) => inMainFile(field)),
+    base,
+    facts,
+    draft,
+  );
+  const inDropIn = keys.filter(({ field }) => !inMainFile(field));
+  if (directory && inDropIn.length > 0) writeDropIn(inDropIn, directory, draft);
+  return { add: added.length > 0 && inDropIn.length > 0 ? [text] : [], remove };
+}

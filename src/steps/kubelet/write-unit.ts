@@ -1,0 +1,59 @@
+// The kubelet's command line and unit: a drop-in of our own, and the smallest edit to an environment file.
+import { posix } from 'node:path';
+import type { NextKubelet } from '../../facts/kubelet/next.ts';
+import { KUBELET } from '../../facts/system.ts';
+import { type Argument, type Command, commandDigest } from '../../facts/systemd/command.ts';
+import { nameAfter } from '../../formats/drop-in-order.ts';
+import { render } from '../../formats/templates.ts';
+import { quoteArgument } from '../../formats/unit-words.ts';
+import type { UnitSpec } from '../../model/spec.ts';
+import type { Draft } from '../draft.ts';
+import { assignmentText, declaredDirectives } from './unit-directives.ts';
+import type { FlagChanges } from './write-config.ts';
+
+export const UNIT_DIRECTORY = `/etc/systemd/system/${KUBELET}.d`;
+
+/** No drop-in can override an environment file. */
+function removeFromEnvironmentFiles(unwanted: Argument[], draft: Draft): void {
+  const byVariable = new Map<string, { file: string; indexes: number[] }>();
+  for (const { variable, source } of unwanted) {
+    if (!variable?.inEnvironmentFile) continue;
+    const indexes = [...(byVariable.get(variable.name)?.indexes ?? []), variable.index];
+    byVariable.set(variable.name, { file: source.file, indexes });
+  }
+  for (const [name, { file, indexes }] of byVariable) draft.removeFlagWords(file, name, indexes);
+}
+
+/** The unit's own words, variables and all, so that the operator's flags keep working. */
+function wordsWithout(unwanted: Argument[], { words, arguments: all }: Command): string[] {
+  return words.flatMap((written, word) => {
+    if (!unwanted.some((argument) => argument.word === word)) return [written];
+    return all
+      .filter((argument) => argument.word === word && !unwanted.includes(argument))
+      .map(({ text }) => quoteArgument(text));
+  });
+}
+
+export function writeUnit({ add, remove }: FlagChanges, unit: UnitSpec, base: NextKubelet, draft: Draft): void {
+  const unwanted = remove.flatMap((flag) => flag.words);
+  removeFromEnvironmentFiles(unwanted, draft);
+
+  const inUnit = unwanted.filter(({ variable }) => !variable?.inEnvironmentFile);
+  // Our flags go last, where they win.
+  const command = [...wordsWithout(inUnit, base.command), ...add.map(quoteArgument)].join(' ');
+  const origin = `# systemd cannot append to ExecStart=, so this repeats the unit's own (${commandDigest(base.command)}).`;
+  const start = add.length + inUnit.length > 0 ? [origin, 'ExecStart=', `ExecStart=${command}`] : [];
+  const sections = ['Unit', 'Service'].flatMap((name) => {
+    const declared = declaredDirectives(unit)
+      .filter(({ section }) => section === name)
+      .flatMap(({ key, values }) => values.map((value) => `${key}=${assignmentText(key, value)}`));
+    const lines = name === 'Service' ? [...start, ...declared] : declared;
+    return lines.length > 0 ? [{ name, lines }] : [];
+  });
+  if (sections.length === 0) return;
+  const name = nameAfter(
+    base.unit.dropIns.map((path) => posix.basename(path)),
+    '.conf',
+  );
+  draft.writeOwn(`${UNIT_DIRECTORY}/${name}`, render('kubelet-unit.conf', { sections }));
+}

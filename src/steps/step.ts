@@ -1,0 +1,37 @@
+import type { Facts } from '../facts/facts.ts';
+import type { Action, Operation } from '../model/plan.ts';
+import type { Setting } from '../model/setting.ts';
+import type { Spec } from '../model/spec.ts';
+import type { Draft } from './draft.ts';
+
+/** One subject, as pure functions of spec and facts. Any of them may throw `Refusal`. */
+export interface Step {
+  /** Its key in the node's record of edits, so it never changes. */
+  name: string;
+
+  /** The settings that `spec` gives this step. `check`, and the proof after a change, are both this. */
+  verify(spec: Spec, facts: Facts): Setting[];
+
+  /**
+   * Puts the files that `spec` calls for into `draft`, which starts with this step's earlier edits taken back.
+   * So whatever left the inventory leaves the node, with no code of its own.
+   */
+  write?(spec: Spec, facts: Facts, draft: Draft): void;
+
+  /** What makes the written files live. */
+  plan(change: Change): Action[];
+
+  /** What makes the old files live again, after `actions`. */
+  rollback(actions: Action[], before: Facts): Operation[];
+}
+
+export interface Change {
+  spec: Spec;
+  /** The spec last committed on the node. */
+  previous: Spec;
+  before: Facts;
+  /** The same processes, with the files of every step written. */
+  after: Facts;
+  /** This step's settings whose live value has to move: to what is declared, or back to what it replaced. */
+  unmet: Setting[];
+}

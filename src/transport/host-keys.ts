@@ -1,0 +1,101 @@
+import { appendFile, mkdir, readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import type { ServerHostKeyAlgorithm } from 'ssh2';
+import { where } from '../model/finding.ts';
+import type { SshTarget } from '../model/spec.ts';
+import { fingerprint, type KnownKey, keysFor, keyType, knownHostsName } from './known-hosts.ts';
+import { TransportError } from './shell.ts';
+
+const ALGORITHMS: [ServerHostKeyAlgorithm, keyType: string][] = [
+  ['ssh-ed25519', 'ssh-ed25519'],
+  ['ecdsa-sha2-nistp256', 'ecdsa-sha2-nistp256'],
+  ['ecdsa-sha2-nistp384', 'ecdsa-sha2-nistp384'],
+  ['ecdsa-sha2-nistp521', 'ecdsa-sha2-nistp521'],
+  ['rsa-sha2-512', 'ssh-rsa'],
+  ['rsa-sha2-256', 'ssh-rsa'],
+];
+
+async function readIfPresent(file: string): Promise<string> {
+  try {
+    return await readFile(file, 'utf8');
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === 'ENOENT') return '';
+    throw unusable(file, cause);
+  }
+}
+
+function unusable(file: string, cause: unknown): TransportError {
+  const message = `Cannot use ${file}: ${(cause as Error).message}.`;
+  return new TransportError('known-hosts-unusable', message, 'Mend the file, or set ssh.knownHostsFile.');
+}
+
+/** Decides whether the key that a host presents is its own. */
+export class HostKeys {
+  private accepted: Buffer | undefined;
+
+  private constructor(
+    private readonly target: SshTarget,
+    private readonly name: string,
+    private readonly userFile: string,
+    private readonly known: KnownKey[],
+  ) {}
+
+  static async load(target: SshTarget): Promise<HostKeys> {
+    const name = knownHostsName(target.host, target.port);
+    const userFile = target.knownHostsFile ?? join(homedir(), '.ssh', 'known_hosts');
+    const files = [userFile, '/etc/ssh/ssh_known_hosts'];
+    const known = await Promise.all(files.map(async (file) => keysFor(name, file, await readIfPresent(file))));
+    return new HostKeys(target, name, userFile, known.flat());
+  }
+
+  /** Recorded types first, or a host known by its ECDSA key would show its Ed25519 key and look changed. */
+  get algorithms(): ServerHostKeyAlgorithm[] {
+    const rank = (type: string): number => (this.known.some((key) => key.type === type && !key.revoked) ? 0 : 1);
+    return ALGORITHMS.toSorted(([, a], [, b]) => rank(a) - rank(b)).map(([algorithm]) => algorithm);
+  }
+
+  /** Undefined for a key that is trusted. */
+  objection(key: Buffer): TransportError | undefined {
+    const shown = `${keyType(key)} ${fingerprint(key)}`;
+    const records = this.known.filter((known) => known.key === key.toString('base64'));
+    const revoked = records.find((known) => known.revoked);
+    if (revoked) {
+      const message = `The host key of ${this.name} (${shown}) is revoked by ${where(revoked)}.`;
+      return new TransportError('host-key-revoked', message, 'Give the host a new key, and record that one.');
+    }
+    if (records.length > 0) return undefined;
+    const other = this.known.find((known) => !known.revoked);
+    if (other) {
+      return new TransportError(
+        'host-key-changed',
+        `The host key of ${this.name} has changed: it is now ${shown}, and ${where(other)} records another.`,
+        `If the host was rebuilt, run: ssh-keygen -R '${this.name}' -f '${other.file}'`,
+      );
+    }
+    if (this.target.hostKeyChecking === 'strict') {
+      return new TransportError(
+        'host-key-unknown',
+        `The host key of ${this.name} (${shown}) is not in ${this.userFile}.`,
+        'Check the fingerprint and log in once with ssh, or set ssh.hostKeyChecking: accept-new.',
+      );
+    }
+    this.accepted = key;
+    return undefined;
+  }
+
+  /** Call once the host has proven that it owns the key. */
+  async recordNewKey(): Promise<void> {
+    if (!this.accepted) return;
+    const gap = /[^\n]$/.test(await readIfPresent(this.userFile)) ? '\n' : '';
+    try {
+      await mkdir(dirname(this.userFile), { recursive: true, mode: 0o700 });
+      await appendFile(
+        this.userFile,
+        `${gap}${this.name} ${keyType(this.accepted)} ${this.accepted.toString('base64')}\n`,
+      );
+    } catch (cause) {
+      throw unusable(this.userFile, cause);
+    }
+  }
+}

@@ -1,0 +1,123 @@
+// Requests and replies over the three streams of one long-lived `sh`.
+import { randomBytes } from 'node:crypto';
+import type { Readable, Writable } from 'node:stream';
+import { shellCommand } from '../formats/shell.ts';
+import { shellLibrary } from '../formats/templates.ts';
+import { type Reply, type Shell, TransportError } from './shell.ts';
+
+const DEFAULT_TIMEOUT_MS = 90_000;
+const MAX_REPLY_MIB = 32;
+
+export interface Streams {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  destroy(): void;
+}
+
+interface Request {
+  name: string;
+  timeoutMs: number;
+  resolve(reply: Reply): void;
+  reject(error: TransportError): void;
+}
+
+/** Cuts a stream into frames. Each ends with a line that holds the marker and, on stdout, the exit code. */
+class Frames {
+  readonly ready: { body: Buffer; trailer: string }[] = [];
+  partial: Buffer = Buffer.alloc(0);
+
+  constructor(private readonly marker: string) {}
+
+  push(chunk: Buffer): void {
+    let from = Math.max(0, this.partial.length - this.marker.length - ' 255\n'.length);
+    this.partial = Buffer.concat([this.partial, chunk]);
+    for (;;) {
+      const at = this.partial.indexOf(this.marker, from);
+      const end = at === -1 ? -1 : this.partial.indexOf('\n', at + 1);
+      if (end === -1) return;
+      const trailer = this.partial.toString('utf8', at + this.marker.length, end);
+      this.ready.push({ body: this.partial.subarray(0, at), trailer });
+      this.partial = this.partial.subarray(end + 1);
+      from = 0;
+    }
+  }
+}
+
+export class Session implements Shell {
+  private readonly stdout: Frames;
+  private readonly stderr: Frames;
+  private readonly requests: Request[] = [];
+  private unsent = '';
+  private deadline: NodeJS.Timeout | undefined;
+  private failure: TransportError | undefined;
+
+  constructor(private readonly streams: Streams) {
+    const mark = randomBytes(16).toString('hex');
+    this.stdout = new Frames(`\n${mark}`);
+    this.stderr = new Frames(`\n${mark}`);
+    streams.stdout.on('data', (chunk: Buffer) => this.receive(this.stdout, chunk));
+    streams.stderr.on('data', (chunk: Buffer) => this.receive(this.stderr, chunk));
+    this.load(`MARK=${mark}\n${shellLibrary('session')}`);
+  }
+
+  /** What the other side said outside any reply, such as why sudo refused. */
+  get complaint(): string {
+    return this.stderr.partial.toString().trim() || this.stdout.partial.toString().trim();
+  }
+
+  load(source: string): void {
+    if (this.unsent === '') setImmediate(() => this.flush());
+    this.unsent += `${source}\n`;
+  }
+
+  run(words: readonly string[], timeoutMs = DEFAULT_TIMEOUT_MS): Promise<Reply> {
+    if (this.failure) return Promise.reject(this.failure);
+    return new Promise((resolve, reject) => {
+      this.load(`request ${shellCommand(words)}`);
+      if (this.requests.push({ name: words[0] ?? '', timeoutMs, resolve, reject }) === 1) this.startDeadline();
+    });
+  }
+
+  close(): void {
+    this.fail(new TransportError('connection-lost', 'The connection was closed.', 'Run the command again.'));
+  }
+
+  fail(error: TransportError): void {
+    if (this.failure) return;
+    this.failure = error;
+    clearTimeout(this.deadline);
+    for (const request of this.requests.splice(0)) request.reject(error);
+    this.streams.destroy();
+  }
+
+  private flush(): void {
+    if (!this.failure) this.streams.stdin.write(this.unsent);
+    this.unsent = '';
+  }
+
+  private receive(frames: Frames, chunk: Buffer): void {
+    frames.push(chunk);
+    if (frames.partial.length > MAX_REPLY_MIB * 2 ** 20) {
+      const message = `The node sent a reply of more than ${MAX_REPLY_MIB} MiB.`;
+      this.fail(new TransportError('reply-too-large', message, 'Look for a huge file among its drop-ins.'));
+    }
+    while (this.stdout.ready[0] && this.stderr.ready[0]) {
+      const [{ body, trailer }, errors] = [this.stdout.ready[0], this.stderr.ready[0].body];
+      this.stdout.ready.shift();
+      this.stderr.ready.shift();
+      this.requests.shift()?.resolve({ code: Number(trailer), stdout: body, stderr: errors.toString().trim() });
+      this.startDeadline();
+    }
+  }
+
+  /** A request's time runs from when the shell gets to it. */
+  private startDeadline(): void {
+    clearTimeout(this.deadline);
+    const [current] = this.requests;
+    if (!current) return;
+    const message = `The node did not finish \`${current.name}\` within ${current.timeoutMs / 1000} s.`;
+    const remedy = 'Look at its load and its disks, then run the command again.';
+    this.deadline = setTimeout(() => this.fail(new TransportError('timed-out', message, remedy)), current.timeoutMs);
+  }
+}

@@ -1,0 +1,97 @@
+// A root shell over ssh2: one connection, one channel.
+import ssh2, { type Client, type ClientChannel, type ClientErrorExtensions } from 'ssh2';
+import type { SshTarget } from '../model/spec.ts';
+import { credentialsFor } from './credentials.ts';
+import { HostKeys } from './host-keys.ts';
+import { Session } from './session.ts';
+import { type Shell, TransportError } from './shell.ts';
+
+const KEEPALIVE = { keepaliveInterval: 10_000, keepaliveCountMax: 3 };
+
+export async function connectSsh(target: SshTarget, timeoutMs: number, keepalive = KEEPALIVE): Promise<Shell> {
+  const client = new ssh2.Client();
+  let timer: NodeJS.Timeout | undefined;
+  const deadline = new Promise<never>((_, reject) => {
+    const message = `No shell on ${target.host}:${target.port} within ${timeoutMs / 1000} s.`;
+    const remedy = 'Check the address and the firewall, or raise timeouts.connect.';
+    timer = setTimeout(() => reject(new TransportError('timed-out', message, remedy)), timeoutMs);
+  });
+  try {
+    return await Promise.race([logIn(client, target, keepalive).then(() => openShell(client, target)), deadline]);
+  } catch (cause) {
+    client.destroy();
+    throw cause;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function logIn(client: Client, target: SshTarget, keepalive: typeof KEEPALIVE): Promise<void> {
+  const [hostKeys, credentials] = await Promise.all([HostKeys.load(target), credentialsFor(target)]);
+  let objection: TransportError | undefined;
+  await new Promise<void>((resolve, reject) => {
+    const unreachable = (reason: string): TransportError => {
+      const message = `Cannot connect to ${target.host}:${target.port}: ${reason}.`;
+      return new TransportError('connection-failed', message, 'Check ssh.host and ssh.port, and that sshd runs.');
+    };
+    // The listener stays for good: ssh2 can report one failure twice, and an unheard error ends the process.
+    client.on('error', (cause: Error & ClientErrorExtensions & { code?: string }) => {
+      // After a dead agent, ssh2 goes on to the next key.
+      if (cause.level === 'agent') return void credentials.account.push(`the agent: ${cause.message}`);
+      if (cause.level !== 'client-authentication')
+        return reject(objection ?? unreachable(cause.message || `${cause.code}`));
+      const message = `${target.host} accepted no key for ${target.user}: ${credentials.account.join('; ')}.`;
+      reject(new TransportError('login-refused', message, 'Check ssh.user and ssh.identityFile.'));
+    });
+    client.on('close', () => reject(unreachable('the server closed the connection')));
+    client.once('ready', resolve).connect({
+      host: target.host,
+      port: target.port,
+      username: target.user,
+      authHandler: credentials.methods,
+      algorithms: { serverHostKey: hostKeys.algorithms },
+      // Must not be async: ssh2 would take the promise for a yes.
+      hostVerifier: (key: Buffer): boolean => {
+        objection = hostKeys.objection(key);
+        return objection === undefined;
+      },
+      readyTimeout: 0,
+      ...keepalive,
+    });
+    client.setNoDelay(true);
+  });
+  await hostKeys.recordNewKey();
+}
+
+function lost(reason: string): TransportError {
+  return new TransportError('connection-lost', `The connection was lost: ${reason}.`, 'Run the command again.');
+}
+
+async function openShell(client: Client, { sudo, user }: SshTarget): Promise<Shell> {
+  // The login shell sees only these few words, so it need not be a POSIX shell.
+  const command = sudo ? 'sudo -n sh' : 'sh';
+  const channel = await new Promise<ClientChannel>((resolve, reject) => {
+    client.exec(command, (cause, opened) => (cause ? reject(cause) : resolve(opened)));
+  }).catch((cause: Error) => Promise.reject(lost(cause.message)));
+
+  // `end()` would wait for ever on a host that has hung.
+  const session = new Session({
+    stdin: channel,
+    stdout: channel,
+    stderr: channel.stderr,
+    destroy: () => client.destroy(),
+  });
+  const remedy = sudo ? `Give ${user} sudo without a password, or log in as root.` : 'Set ssh.sudo: true.';
+  const noRoot = (reason: string): TransportError =>
+    new TransportError('no-root-shell', `\`${command}\` gave ${user} no root shell: ${reason}`, remedy);
+  let started = false;
+  client.on('error', (cause) => session.fail(lost(cause.message)));
+  channel.on('error', (cause: Error) => session.fail(lost(cause.message)));
+  channel.on('close', () => session.fail(started ? lost('the shell ended') : noRoot(session.complaint || 'it ended')));
+
+  // The first reply also takes whatever the login shell printed.
+  const uid = (await session.run(['id', '-u'])).stdout.toString().match(/(\d+)\n$/)?.[1];
+  if (uid !== '0') throw noRoot(`it runs as user ${uid}.`);
+  started = true;
+  return session;
+}

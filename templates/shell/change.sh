@@ -1,0 +1,95 @@
+# shellcheck shell=sh
+# Changing a node: the primitives that a run and its undo script share.
+
+STATE=/var/lib/provision
+
+# The SHA-256 of a file, or "absent".
+digest() {
+  if [ -e "$1" ]; then
+    sum=$(sha256sum <"$1") && echo "${sum%% *}"
+  else
+    echo absent
+  fi
+}
+
+# Where a file is prepared: beside its target, so that the rename is atomic, and under a name that no
+# drop-in pattern matches.
+staging_for() { printf '%s/.%s.provision-new' "${1%/*}" "${1##*/}"; }
+
+# move_into_place STAGED TARGET
+move_into_place() { sync -- "$1" && mv -f -T -- "$1" "$2" && sync -- "${2%/*}/"; }
+
+# set_status RUN STATUS
+set_status() { echo "$2" >"$STATE/runs/$1/status.new" && move_into_place "$STATE/runs/$1/status.new" "$STATE/runs/$1/status"; }
+
+stop_unit() { timeout 150 systemctl stop -- "$1"; }
+
+reload_systemd() { timeout 150 systemctl daemon-reload; }
+
+restart_unit() {
+  # A unit that crashed its way to the start limit would refuse to start.
+  timeout 30 systemctl reset-failed -- "$1" 2>/dev/null
+  timeout 150 systemctl restart -- "$1"
+}
+
+# logind rereads its files on SIGHUP, a moment later. The kubelet asks it only once, so wait for the new delay.
+# reload_logind SECONDS
+reload_logind() {
+  if timeout 30 systemctl is-active --quiet systemd-logind.service; then
+    timeout 30 systemctl kill --signal=HUP systemd-logind.service || return
+  fi
+  for _ in $(seq 60); do
+    reply=$(timeout 10 busctl get-property org.freedesktop.login1 /org/freedesktop/login1 \
+      org.freedesktop.login1.Manager InhibitDelayMaxUSec) || return
+    microseconds=${reply#t }
+    # Infinity is 2^64-1, which is too large for the shell.
+    if [ "${#microseconds}" -gt 18 ] || [ "$microseconds" -ge $(($1 * 1000000)) ]; then return 0; fi
+    sleep 0.5
+  done
+  echo "logind still allows only $((microseconds / 1000000)) s after a reload" >&2
+  return 1
+}
+
+# A sandbox keeps the cgroup driver that it was made with. Once it is stopped, the kubelet makes a new one.
+# stop_pods SOCKET STATE_DIRECTORY LAYOUT_TO_KEEP
+stop_pods() (
+  sandboxes=
+  for entry in $(list_containers "$2" | tr ' ' :); do
+    [ "${entry%:*}" != "$3" ] || continue
+    id=${entry#*:}
+    case $(cat "$2/io.containerd.runtime.v2.task/k8s.io/$id/config.json") in
+      *'"io.kubernetes.cri.container-type":"sandbox"'*) sandboxes="$sandboxes $id" ;;
+      # SIGTERM first, and 30 s (octal 036) to act on it: stopping the sandbox just kills.
+      *) printf '\000\000\000\000\104\012\100%s\020\036' "$id" | cri_call "$1" StopContainer 60 >/dev/null & ;;
+    esac
+  done
+  wait
+  for id in $sandboxes; do
+    printf '\000\000\000\000\102\012\100%s' "$id" | cri_call "$1" StopPodSandbox 60 >/dev/null &
+  done
+  wait
+  for entry in $(list_containers "$2" | tr ' ' :); do
+    [ "${entry%:*}" = "$3" ] || { echo "container ${entry#*:} did not stop" >&2; exit 1; }
+  done
+  remove_unused_pod_cgroups "$3"
+)
+
+# The kubelet never looks at the other driver's tree, so nothing else would remove it.
+remove_unused_pod_cgroups() {
+  case $1 in
+    cgroupfs)
+      timeout 60 systemctl stop kubepods.slice 2>/dev/null
+      set -- kubepods.slice
+      ;;
+    systemd | mixed) set -- kubepods ;;
+    *) return 0 ;;
+  esac
+  for top in "/sys/fs/cgroup/$1" /sys/fs/cgroup/*/"$1"; do
+    # The kernel refuses to remove a cgroup that still has a process.
+    rmdir "$top"/*/*/*/ "$top"/*/*/ "$top"/*/ "$top" 2>/dev/null
+  done
+  return 0
+}
+
+# The kubelet writes a new checkpoint when it finds none.
+discard_checkpoint() { rm -f -- "$1"; }

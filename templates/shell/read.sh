@@ -1,0 +1,42 @@
+# shellcheck shell=sh
+# Looking at a node. Nothing here writes.
+
+# Prints five fields for a path that exists, each ended by SEPARATOR: the path, its link's target,
+# its link's ctime, the status of what it names, and up to LIMIT bytes of content.
+# describe SEPARATOR LIMIT PATH
+describe() {
+  [ -e "$3" ] || [ -L "$3" ] || return 0
+  printf '%s%s' "$3" "$1"
+  if [ -L "$3" ]; then
+    readlink -m -n -- "$3"
+    stat --printf "$1%.6Z$1" -- "$3" || return
+  else
+    printf '%s%s' "$1" "$1"
+  fi
+  [ ! -e "$3" ] || stat -L --printf '%f %u %g %.6Z %d:%i' -- "$3" || return
+  printf %s "$1"
+  [ "$2" -eq 0 ] || [ ! -f "$3" ] || head -c "$2" -- "$3" || return
+  printf %s "$1"
+}
+
+# A directory and its entries, with the content of those that can be drop-ins.
+# describe_directory SEPARATOR LIMIT PATH
+describe_directory() {
+  describe "$1" 0 "$3" || return
+  for entry in "${3%/}"/* "${3%/}"/.[!.]* "${3%/}"/..?*; do
+    case $entry in
+      *.conf | *.toml) describe "$1" "$2" "$entry" ;;
+      *) describe "$1" 0 "$entry" ;;
+    esac || return
+  done
+}
+
+# Prints the names of the programs that are not installed.
+missing_programs() {
+  for program; do command -v "$program" >/dev/null || echo "$program"; done
+}
+
+# Prints the paths that exist.
+existing_paths() {
+  for path; do [ ! -e "$path" ] || echo "$path"; done
+}

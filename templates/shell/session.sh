@@ -1,0 +1,13 @@
+# shellcheck shell=sh
+# Sent first to the root shell on a node. The controller sets MARK to a random word, and then
+# sends one `request` line for each thing that it wants done.
+export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+umask 077
+cd / || exit
+
+# The shell reads its requests from stdin, so no command may.
+request() {
+  "$@" </dev/null
+  printf '\n%s %d\n' "$MARK" "$?"
+  printf '\n%s\n' "$MARK" >&2
+}
