@@ -1,0 +1,49 @@
+// Runs the built program as a user would.
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { $, type Options, type ProcessPromise } from 'zx';
+import type { Finding, Source } from '../../src/model/finding.ts';
+import type { Json, JsonObject } from '../../src/model/json.ts';
+import type { Change } from '../../src/report/changes.ts';
+
+const BIN = join(import.meta.dirname, '..', '..', 'dist', 'cli', 'main.js');
+
+export interface HostReport {
+  name: string;
+  status: string;
+  run?: string;
+  settings: { key: string; status: string; wanted: Json; live: Json; next: Json; evidence: string; source?: Source }[];
+  findings: Finding[];
+  changes: Change[];
+}
+
+export function startProvision(words: string[], options: Partial<Options> = {}): ProcessPromise {
+  // Without the agent of whoever runs the tests.
+  const env = { ...process.env, SSH_AUTH_SOCK: '', ...options.env };
+  return $({ nothrow: true, quiet: true, ...options, env })`exec ${process.execPath} ${BIN} ${words}`;
+}
+
+export async function withInventory<T>(inventory: JsonObject, use: (file: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), 'provision-inventory-'));
+  const file = join(folder, 'inventory.yaml');
+  await writeFile(file, stringify({ version: 1, name: 'lab', ...inventory }));
+  try {
+    return await use(file);
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
+/** One command with --json on an inventory of one host. */
+export function provision(
+  command: string,
+  inventory: JsonObject,
+  ...flags: string[]
+): Promise<HostReport & { exitCode: number | null; output: string }> {
+  return withInventory(inventory, async (file) => {
+    const { stdout, stdall, exitCode } = await startProvision([command, file, '--json', ...flags]);
+    return { ...JSON.parse(stdout).hosts[0], exitCode, output: stdall };
+  });
+}
