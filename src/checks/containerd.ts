@@ -1,4 +1,10 @@
-import { liveKubeletDriver, liveRuntimeDriver, runtimeDriverSource } from '../facts/cgroup-drivers.ts';
+import {
+  liveKubeletDriver,
+  liveRuntimeDriver,
+  nextKubeletDriver,
+  nextRuntimeDriver,
+  runtimeDriverSource,
+} from '../facts/cgroup-drivers.ts';
 import { sourceIn } from '../facts/containerd/config-files.ts';
 import { error, warning, where } from '../model/finding.ts';
 import { blame, type Check, quoting } from './check.ts';
@@ -38,16 +44,21 @@ export const criTableReplaced: Check = ({ next: { containerd } }) =>
   });
 
 export const driverMismatch: Check = (facts) => {
-  const [kubelet, runtime] = [liveKubeletDriver(facts).value, liveRuntimeDriver(facts)];
-  if (!kubelet || !runtime || kubelet === runtime) return [];
+  const pairs = [
+    { lead: 'The', kubelet: liveKubeletDriver(facts).value, runtime: liveRuntimeDriver(facts) },
+    { lead: 'After a restart the', kubelet: nextKubeletDriver(facts).driver, runtime: nextRuntimeDriver(facts) },
+  ];
+  const odd = pairs.find(({ kubelet, runtime }) => kubelet && runtime && kubelet !== runtime);
+  // Until the join, the kubelet's driver is only a default that kubeadm will replace.
+  if (!odd || facts.next.kubelet.awaitingJoin) return [];
   const effect =
-    kubelet === 'systemd'
+    odd.kubelet === 'systemd'
       ? "containers run outside their pod's cgroup, and a daemon-reload can restart them"
       : 'no pod can start';
   return [
     error('cgroup-driver-mismatch', {
-      message: `The kubelet uses the ${kubelet} cgroup driver and containerd uses ${runtime}: ${effect}.`,
-      remedy: 'Declare cgroup.driver and run `provision apply`.',
+      message: `${odd.lead} kubelet uses the ${odd.kubelet} cgroup driver and containerd uses ${odd.runtime}: ${effect}.`,
+      remedy: 'Run `provision apply` with cgroup.driver declared.',
       source: runtimeDriverSource(facts, facts.next.containerd.defaultHandler),
     }),
   ];

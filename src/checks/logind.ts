@@ -4,7 +4,7 @@ import { shutdownSeconds } from '../formats/kubelet/rules.ts';
 import { error, where } from '../model/finding.ts';
 import type { Check } from './check.ts';
 
-const DECLARE = 'Declare kubelet.config.shutdownGracePeriod and run `provision apply`.';
+const DECLARE = 'Run `provision apply` with kubelet.config.shutdownGracePeriod declared.';
 
 export const logindConfigBroken: Check = ({ next: { logind } }) => {
   if (!logind.brokenAt) return [];

@@ -6,7 +6,8 @@ import { error, type Finding, where } from '../model/finding.ts';
 import { type Action, restartedUnits } from '../model/plan.ts';
 import type { Setting } from '../model/setting.ts';
 import { containerdCannotStart, criNotAnswering } from './containerd.ts';
-import { kubeletCannotStart } from './kubelet.ts';
+import { findingsOf } from './index.ts';
+import { kubeletCannotStart, podsCannotStart } from './kubelet.ts';
 import { logindConfigBroken } from './logind.ts';
 import { pendingContainerdEdits, pendingKubeletEdits } from './pending-edits.ts';
 
@@ -31,6 +32,14 @@ function podsCouldNotStart({ before, after }: Proposal): Finding[] {
   return [error('cgroup-driver-mismatch', { message, remedy: 'Keep cgroup.driver declared.' })];
 }
 
+/** What a withdrawn setting had mended comes back with the old files. */
+function faultsBroughtBack({ before, after }: Proposal): Finding[] {
+  const known = new Set(findingsOf(before).map(({ id }) => id));
+  return findingsOf(after)
+    .filter(({ id }) => !known.has(id))
+    .map((finding) => ({ ...finding, severity: 'warning' }));
+}
+
 export function preflight(proposal: Proposal): Finding[] {
   const { before, after, actions, settings, withdrawn } = proposal;
   const managed = new Set([...settings, ...withdrawn].map(({ key }) => key));
@@ -48,11 +57,13 @@ export function preflight(proposal: Proposal): Finding[] {
       ? logindConfigBroken(after)
       : []),
     ...podsCouldNotStart(proposal),
+    ...(podsCannotStart(before).length === 0 ? podsCannotStart(after) : []),
   ];
   if (obstacles.length > 0) return obstacles;
   return [
     ...settings.filter(({ nextHolds }) => !nextHolds).map(cannotWin),
     ...(containerdRestarts ? pendingContainerdEdits(before, after) : []),
     ...(kubeletRestarts ? pendingKubeletEdits(after, managed) : []),
+    ...faultsBroughtBack(proposal),
   ];
 }

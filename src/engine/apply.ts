@@ -85,7 +85,9 @@ async function transact(
     if (last && objections.length === 0) {
       await node.transaction.commit(last.facts);
       const { status, settings, findings } = last.outcome;
-      return { status: status === 'awaiting-join' ? status : 'changed', settings, findings: [...notes, ...findings] };
+      // A fault that the plan foresaw is now there to be seen, and is reported once.
+      const past = notes.filter(({ id }) => !findings.some((finding) => finding.id === id));
+      return { status: status === 'awaiting-join' ? status : 'changed', settings, findings: [...past, ...findings] };
     }
     causes = objections;
   } catch (cause) {

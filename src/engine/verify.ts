@@ -38,7 +38,9 @@ export async function prove(reader: Reader, expectation: Expectation, timeoutMs:
       return signs;
     });
     const objections = unwell.length > 0 ? unwell : expectation.objections(facts);
-    return { fatal, objections, last: { facts, outcome: assess(expectation.spec, facts) } };
+    // The run that is still open is this one, which is no fault.
+    const records = { ...facts.records, unfinishedRun: undefined };
+    return { fatal, objections, last: { facts, outcome: assess(expectation.spec, { ...facts, records }) } };
   };
 
   for (;;) {

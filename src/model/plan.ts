@@ -68,7 +68,7 @@ export function describeOperation(operation: Operation): string {
     case 'reload-logind':
       return 'reload logind';
     case 'stop-pods':
-      return operation.except ? `recreate pods that are not in ${operation.except} cgroups` : 'recreate all pods';
+      return operation.except ? 'recreate the pods of another cgroup driver' : 'recreate all pods';
     case 'discard-checkpoint':
       return `discard ${operation.path}`;
   }
