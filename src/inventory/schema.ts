@@ -1,5 +1,5 @@
 // The inventory's JSON Schema. schema/inventory.schema.json is this, published for editors.
-import { FIELDS } from '../formats/kubelet/fields.ts';
+import { FIELDS, type Field } from '../formats/kubelet/fields.ts';
 import { DECLARABLE_FLAGS } from '../formats/kubelet/flags.ts';
 import { duration, matching } from '../formats/kubelet/types.ts';
 import { isListDirective } from '../formats/unit-file.ts';
@@ -33,14 +33,25 @@ function nullable(schema: JsonObject): JsonObject {
 
 const reference = (name: string): JsonObject => ({ $ref: `#/definitions/${name}` });
 
+function describeField({ name, flag, since, default: fallback }: Field): string {
+  const sentences = [
+    `The kubelet's ${name}.`,
+    since && `From kubelet 1.${since}.`,
+    flag && `Stands for --${flag}.`,
+    typeof fallback === 'function' && 'Its default depends on the version.',
+    fallback !== undefined && typeof fallback !== 'function' && `Its default is ${fallback}.`,
+  ];
+  return sentences.filter(Boolean).join(' ');
+}
+
 function kubeletConfig(): JsonObject {
   let root: Json = object({}, "KubeletConfiguration, under upstream's own names.");
-  for (const { path, type, since } of FIELDS.filter(({ name }) => name !== 'cgroupDriver')) {
-    const keys = path.flatMap((key) => ['properties', key]);
+  for (const field of FIELDS.filter(({ name }) => name !== 'cgroupDriver')) {
+    const keys = field.path.flatMap((key) => ['properties', key]);
     for (let depth = 2; depth < keys.length; depth += 2) {
       root = setIn(root, keys.slice(0, depth), { ...object({}), ...objectIn(root, keys.slice(0, depth)) });
     }
-    root = setIn(root, keys, { ...(since && { description: `From kubelet 1.${since}.` }), ...type.schema });
+    root = setIn(root, keys, { description: describeField(field), ...field.type.schema });
   }
   return objectIn(root);
 }
@@ -74,28 +85,37 @@ const SECTIONS: JsonObject = {
     },
     'How to reach the host.',
   ),
-  timeouts: object({
-    connect: { description: 'To log in and get a root shell. Default: 30s.', ...duration.schema },
-    verify: { description: 'For a change to become live before it is rolled back. Default: 3m.', ...duration.schema },
-  }),
-  cgroup: object({
-    driver: {
-      description: 'For containerd and the kubelet. With match-runtime, the kubelet follows containerd.',
-      type: 'string',
-      enum: ['systemd', 'cgroupfs', 'match-runtime'],
+  timeouts: object(
+    {
+      connect: { description: 'To log in and get a root shell. Default: 30s.', ...duration.schema },
+      verify: { description: 'For a change to become live before it is rolled back. Default: 3m.', ...duration.schema },
     },
-  }),
-  kubelet: object({
-    config: kubeletConfig(),
-    flags: object(
-      Object.fromEntries([...DECLARABLE_FLAGS.keys()].map((name) => [name, reference('line')])),
-      'Flags that have no config field, without their dashes.',
-    ),
-    unit: object(
-      { Unit: directives(UNIT_DIRECTIVES), Service: directives(SERVICE_DIRECTIVES) },
-      'Directives for kubelet.service.',
-    ),
-  }),
+    'How long to wait, from 1s to 24h.',
+  ),
+  cgroup: object(
+    {
+      driver: {
+        description: 'For containerd and the kubelet. With match-runtime, the kubelet follows containerd.',
+        type: 'string',
+        enum: ['systemd', 'cgroupfs', 'match-runtime'],
+      },
+    },
+    'What containerd and the kubelet must agree on.',
+  ),
+  kubelet: object(
+    {
+      config: kubeletConfig(),
+      flags: object(
+        Object.fromEntries([...DECLARABLE_FLAGS.keys()].map((name) => [name, reference('line')])),
+        'Flags that have no config field, without their dashes.',
+      ),
+      unit: object(
+        { Unit: directives(UNIT_DIRECTIVES), Service: directives(SERVICE_DIRECTIVES) },
+        'Directives for kubelet.service.',
+      ),
+    },
+    "The kubelet's configuration, flags and unit.",
+  ),
 };
 
 export const SECTION_NAMES = Object.keys(SECTIONS);
@@ -113,14 +133,20 @@ export const INVENTORY_SCHEMA: JsonObject = {
     name: { description: 'Recorded on each node, which then answers to this inventory alone.', ...NAME },
     defaults: { description: 'For every host.', ...layer() },
     groups: {
+      description: 'Settings that several hosts share. They go over the defaults.',
       type: ['object', 'null'],
       propertyNames: NAME,
-      additionalProperties: layer({ hosts: { type: 'array', items: HOST_PATTERN } }),
+      additionalProperties: layer({
+        hosts: { description: 'Names, addresses or ranges.', type: ['array', 'null'], items: HOST_PATTERN },
+      }),
     },
     hosts: {
+      description: "Single hosts, by name or range. Their settings go over their groups'.",
       type: ['object', 'null'],
       propertyNames: HOST_PATTERN,
-      additionalProperties: layer({ groups: { type: 'array', items: NAME } }),
+      additionalProperties: layer({
+        groups: { description: 'Groups that the host joins.', type: ['array', 'null'], items: NAME },
+      }),
     },
   }),
   patternProperties: { '^x-': { description: 'Ignored: a place for YAML anchors.' } },
