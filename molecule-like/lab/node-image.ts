@@ -13,7 +13,7 @@ import { Vm } from './vm.ts';
  */
 export type Snapshot = 'stock' | 'healthy' | 'healthy-1.25';
 
-const KUBELETS = ['1.25.3', '1.31.4', '1.34.3'];
+const KUBELETS = ['1.17.5', '1.25.3', '1.31.4', '1.34.3'];
 const RECIPE = join(LAB, 'node');
 
 export async function nodeImage(): Promise<string> {
@@ -44,7 +44,14 @@ async function makeDisk(folder: string): Promise<void> {
 /** The guest installs GRUB itself, so that the build needs no loop device. */
 async function installBootLoader(folder: string): Promise<void> {
   say('first boot: installing GRUB');
-  const vm = await Vm.start(folder, ['-kernel', 'vmlinuz', '-initrd', 'initrd', '-append', 'root=LABEL=root quiet']);
+  const vm = await Vm.start(folder, [
+    '-kernel',
+    'vmlinuz',
+    '-initrd',
+    'initrd',
+    '-append',
+    'root=LABEL=root quiet norandmaps',
+  ]);
   try {
     await vm.waitFor('systemctl is-active containerd');
     await vm.sh(await readFile(join(RECIPE, 'first-boot.sh'), 'utf8'));

@@ -2,9 +2,18 @@
 import { cp, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { shellCommand } from '../../src/formats/shell.ts';
 import { getIn, type Json, type JsonObject } from '../../src/model/json.ts';
+import type { PodLayout } from '../../src/model/plan.ts';
 import { nodeImage, type Snapshot } from './node-image.ts';
+import { provision, type Report } from './provision.ts';
 import { Vm } from './vm.ts';
+
+const POD_CGROUPS: Record<PodLayout, RegExp> = {
+  systemd: /:\/kubepods\.slice\/.*\/cri-containerd-\w+\.scope$/m,
+  cgroupfs: /:\/kubepods\/pod[\w-]+\/\w+$/m,
+  mixed: /:\/system\.slice\/kubepods-.*:cri-containerd:\w+$/m,
+};
 
 export class LabNode {
   private constructor(readonly vm: Vm) {}
@@ -27,6 +36,29 @@ export class LabNode {
     return { host: '127.0.0.1', port: this.vm.port, user: 'ops', identityFile, knownHostsFile };
   }
 
+  inventory(declared: JsonObject): JsonObject {
+    return { hosts: { node1: { ssh: this.ssh, ...declared } } };
+  }
+
+  provision(command: string, declared: JsonObject, ...flags: string[]): Promise<Report> {
+    return provision(command, this.inventory(declared), ...flags);
+  }
+
+  /** Runs a scenario's shell script in the guest. */
+  async run(folder: string, script = 'prepare.sh'): Promise<string> {
+    return this.vm.sh(await readFile(join(folder, script), 'utf8'));
+  }
+
+  /** Waits until a daemon has logged `text` in this boot. */
+  async logs(unit: string, text: string): Promise<void> {
+    await this.vm.waitFor(`journalctl -b -u ${unit} | grep -qF ${shellCommand([text])}`);
+  }
+
+  /** For the reader of a failed test. */
+  lastWords(): Promise<string> {
+    return this.vm.sh('journalctl -b -n 40').catch(() => readFile(join(this.vm.folder, 'console.log'), 'utf8'));
+  }
+
   /** The running kubelet's own account of its configuration. The certificate for it is on the node only meanwhile. */
   async configz(): Promise<JsonObject> {
     const pem = await Promise.all(['client.crt', 'client.key'].map((name) => readFile(join(this.vm.folder, name))));
@@ -38,6 +70,7 @@ export class LabNode {
 
   /** The running containerd's own account of its CRI configuration. */
   async criConfig(...path: string[]): Promise<Json | undefined> {
+    await this.vm.waitFor('lab cri-status | grep -aq RuntimeReady');
     const json = await this.vm.sh(`lab cri-status | grep -ao '{"containerd":.*}'`);
     return getIn(JSON.parse(json), path);
   }
@@ -46,17 +79,28 @@ export class LabNode {
     return (await this.criConfig('containerd', 'runtimes', handler, 'options', 'SystemdCgroup')) === true;
   }
 
+  async kubeletArguments(): Promise<string[]> {
+    return (await this.vm.sh('cat "/proc/$(systemctl show --value -p MainPID kubelet)/cmdline"')).split('\0');
+  }
+
+  /** Waits for the lab's pod, and throws unless its container is where that layout puts it. */
+  async podRunsIn(layout: PodLayout): Promise<void> {
+    await this.vm.waitFor('lab pod-running');
+    const cgroup = await this.vm.sh('lab pod-cgroup');
+    if (!POD_CGROUPS[layout].test(cgroup)) throw new Error(`the pod is not in a ${layout} cgroup: ${cgroup}`);
+  }
+
   async logindDelaySeconds(): Promise<number> {
     const manager = 'org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager';
     return Number((await this.vm.sh(`busctl get-property ${manager} InhibitDelayMaxUSec`)).slice(2)) / 1e6;
   }
 
-  /** Every configuration file's bytes, mode and owner. */
+  /** Every configuration file's bytes, mode and owner. A withdrawal leaves its empty directories. */
   files(): Promise<string> {
     return this.vm.sh(`
       set -- /etc /usr/lib/systemd/system/kubelet.service.d /usr/lib/systemd/logind.conf.d \
         /var/lib/kubelet/config.yaml $(ls /var/lib/kubelet/*.env 2>/dev/null)
-      { find "$@" -printf '%p %y %m %U:%G %l\\n'; find "$@" -type f -exec md5sum {} +; } | sort`);
+      { find "$@" ! -type d -printf '%p %y %m %U:%G %l\\n'; find "$@" -type f -exec md5sum {} +; } | sort`);
   }
 
   /** Changes when anything is written, even with the same bytes, and when a daemon restarts or systemd reloads. */

@@ -19,6 +19,11 @@ export interface HostReport {
   changes: Change[];
 }
 
+export interface Report extends HostReport {
+  exitCode: number | null;
+  output: string;
+}
+
 export function startProvision(words: string[], options: Partial<Options> = {}): ProcessPromise {
   // Without the agent of whoever runs the tests.
   const env = { ...process.env, SSH_AUTH_SOCK: '', ...options.env };
@@ -37,11 +42,7 @@ export async function withInventory<T>(inventory: JsonObject, use: (file: string
 }
 
 /** One command with --json on an inventory of one host. */
-export function provision(
-  command: string,
-  inventory: JsonObject,
-  ...flags: string[]
-): Promise<HostReport & { exitCode: number | null; output: string }> {
+export function provision(command: string, inventory: JsonObject, ...flags: string[]): Promise<Report> {
   return withInventory(inventory, async (file) => {
     const { stdout, stdall, exitCode } = await startProvision([command, file, '--json', ...flags]);
     return { ...JSON.parse(stdout).hosts[0], exitCode, output: stdall };

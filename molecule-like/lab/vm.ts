@@ -80,7 +80,7 @@ export class Vm {
     if (this.qemu.exitCode !== null || this.qemu.signalCode !== null) return;
     await this.hangUp();
     const exited = once(this.qemu, 'exit');
-    this.qemu.kill();
+    this.qemu.kill('SIGKILL');
     await exited;
   }
 

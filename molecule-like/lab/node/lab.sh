@@ -25,9 +25,15 @@ case $1 in
     ctr --namespace k8s.io tasks ls --quiet | xargs -r -n 1 ctr --namespace k8s.io tasks kill --signal KILL
     rm -f /var/lib/kubelet/*_state
     ln -f "/opt/kubelet/$2" /usr/bin/kubelet
-    echo 'KUBELET_KUBEADM_ARGS="--container-runtime-endpoint=unix:///run/containerd/containerd.sock"' \
-      >/var/lib/kubelet/kubeadm-flags.env
+    flags=--container-runtime-endpoint=unix:///run/containerd/containerd.sock
+    case $2 in 1.1?.*) flags="--container-runtime=remote $flags" ;; esac
+    echo "KUBELET_KUBEADM_ARGS=\"$flags\"" >/var/lib/kubelet/kubeadm-flags.env
     systemctl start kubelet
+    ;;
+  swap-file)
+    (umask 077 && fallocate --length "${3:-32M}" "/var/swap-$2")
+    mkswap --quiet "/var/swap-$2"
+    echo "/var/swap-$2"
     ;;
   *) echo "lab: no command $1" >&2; exit 64 ;;
 esac

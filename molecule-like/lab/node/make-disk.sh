@@ -11,17 +11,19 @@ write() {
 
 # unattended-upgrades is here because real servers have it: its logind drop-in is the fault under test.
 mmdebstrap --quiet --variant=apt bookworm root --include="
-  linux-image-cloud-amd64 initramfs-tools grub-pc e2fsprogs kmod udev
-  systemd systemd-sysv libpam-systemd dbus procps iproute2 iptables
+  linux-image-cloud-amd64 initramfs-tools grub-pc systemd-boot e2fsprogs dosfstools fdisk kmod udev
+  systemd systemd-sysv systemd-zram-generator libpam-systemd dbus procps iproute2 iptables
   openssh-server sudo curl unattended-upgrades containerd runc busybox-static"
 
+rm -f root/etc/systemd/zram-generator.conf root/usr/lib/systemd/zram-generator.conf
 echo node1 | write /etc/hostname
 printf '127.0.0.1 localhost\n10.0.2.15 node1\n' | write /etc/hosts
 : | write /etc/resolv.conf
 echo 'LABEL=root / ext4 defaults 0 1' | write /etc/fstab
 printf '[Match]\nType=ether\n\n[Network]\nAddress=10.0.2.15/24\nGateway=10.0.2.2\n' |
   write /etc/systemd/network/50-guest.network
-printf 'GRUB_CMDLINE_LINUX_DEFAULT="console=ttyS0 quiet"\nGRUB_TIMEOUT=0\n' |
+# With fixed addresses QEMU can reuse the code that it has translated, and a program starts three times as fast.
+printf 'GRUB_CMDLINE_LINUX="norandmaps"\nGRUB_CMDLINE_LINUX_DEFAULT="console=ttyS0 quiet"\nGRUB_TIMEOUT=0\n' |
   write /etc/default/grub.d/50-cloudimg-settings.cfg
 
 chroot root useradd --create-home --shell /bin/bash ops
@@ -51,8 +53,14 @@ systemctl --quiet --root=root mask systemd-networkd-wait-online.service \
   apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer e2scrub_all.timer fstrim.timer
 
 truncate --size=4G disk.raw
-echo 'start=2048, type=83, bootable' | sfdisk --quiet disk.raw
-mke2fs -q -t ext4 -L root -d root -E offset=$((2048 * 512)) disk.raw 4000M
+# The root, a place for GRUB and an EFI partition. The rest is free for a scenario's swap partition.
+sfdisk --quiet disk.raw <<END
+label: gpt
+start=1MiB, size=3700MiB, type=linux
+size=1MiB, type=21686148-6449-6E6F-744E-656564454649
+size=200MiB, type=uefi
+END
+mke2fs -q -t ext4 -L root -d root -E offset=$((1024 * 1024)) disk.raw 3700M
 install -m 644 root/boot/vmlinuz-* vmlinuz
 install -m 644 root/boot/initrd.img-* initrd
 rm -rf --one-file-system root

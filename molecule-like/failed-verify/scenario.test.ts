@@ -1,0 +1,36 @@
+import { describe, expect, test } from 'vitest';
+import { expectStatus, labNode } from '../lab/scenario.ts';
+
+// Only the kubelet itself knows its feature gates.
+const fatal = { kubelet: { config: { maxPods: 42, shutdownGracePeriod: '10m', featureGates: { NoSuchGate: true } } } };
+
+describe.each(['healthy', 'healthy-1.25'] as const)('a change that stops the kubelet, on %s', (snapshot) => {
+  const node = labNode(snapshot);
+  let before: Awaited<ReturnType<typeof state>>;
+
+  const state = async () => ({
+    files: await node().files(),
+    directories: await node().vm.sh('find /etc -type d | sort'),
+    maxPods: (await node().configz()).maxPods,
+    delay: await node().logindDelaySeconds(),
+    pod: await node().vm.sh('lab pod-pid'),
+  });
+
+  test('prepare', async () => {
+    await node().run(import.meta.dirname);
+    before = await state();
+    expect(before.maxPods).toBe(50);
+  });
+
+  test("converge fails, and quotes the kubelet's own error", async () => {
+    const { findings, changes } = await expectStatus(node().provision('apply', fatal), 'rolled-back', 1);
+    expect(findings[0].message).toContain('unrecognized feature gate: NoSuchGate');
+    expect(changes).toContainEqual(expect.objectContaining({ kind: 'edit-file', path: '/etc/default/kubelet' }));
+    await node().logs('kubelet', 'unrecognized feature gate: NoSuchGate');
+  });
+
+  test('verify: the same bytes, modes and owners, and a healthy kubelet', async () => {
+    expect(await node().vm.succeeds('lab healthy && lab holds-lock')).toBe(true);
+    expect(await state()).toEqual(before);
+  });
+});

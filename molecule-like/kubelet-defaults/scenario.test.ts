@@ -1,0 +1,31 @@
+// On a worker nothing may read /configz, so the engine works the live values out. Here the lab's certificate can.
+import { describe, expect, test } from 'vitest';
+import { observe } from '../../src/facts/facts.ts';
+import { Reader } from '../../src/facts/reader.ts';
+import { sameValue } from '../../src/formats/kubelet/config-keys.ts';
+import { FIELDS } from '../../src/formats/kubelet/fields.ts';
+import { getIn, leaves, startsWith } from '../../src/model/json.ts';
+import { connectSsh } from '../../src/transport/ssh.ts';
+import { labNode } from '../lab/scenario.ts';
+
+describe("the inferred configuration is the kubelet's own", () => {
+  const node = labNode('healthy');
+
+  test.for(['1.34.3', '1.31.4', '1.25.3'])('on %s', async (version) => {
+    await node().vm.sh(`lab switch-kubelet ${version}`);
+    const configz = await node().configz();
+    const shell = await connectSsh({ ...node().ssh, sudo: true, hostKeyChecking: 'strict' }, 60_000);
+    const inferred = await observe(new Reader(shell), ({ kubelet }) => kubelet.process.config).finally(() =>
+      shell.close(),
+    );
+
+    const differences = FIELDS.filter(({ name }) => name in inferred)
+      .map((field) => ({ field, ours: inferred[field.name], real: getIn(configz, field.path) ?? field.type.zero }))
+      .filter(({ field, ours, real }) => !sameValue({ field }, ours, real))
+      .map(({ field, ours, real }) => ({ name: field.name, ours, real }));
+    expect.soft(differences).toEqual([]);
+
+    const unknown = leaves(configz).filter(({ path }) => !FIELDS.some((field) => startsWith(path, field.path)));
+    expect(unknown.map(({ path }) => path.join('.'))).toEqual([]);
+  });
+});
