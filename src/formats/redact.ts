@@ -1,10 +1,10 @@
 export const HIDDEN = '(hidden)';
 
 const SECRETS = [
-  /(?<=:\/\/)[^\s/@"']+(?=@)/g,
+  /(?<=:\/\/)[^\s/"']+(?=@)/g,
   /(?<=--manifest-url-header(?:=|\s+)).*/g,
   /(?<=staticPodURLHeader"?\s*:\s*)\S.*/gi,
-  /(?<=(?:password|passwd|secret|token|\bauth|authorization|[_-]key)["']?\s*=\s*)(?:"(?:\\.|[^"\\])*"|'[^']*'|\[.*?\]|[^\s"']+)/gi,
+  /(?<=(?:password|passwd|secret|token|\bauth|authorization|[_-]key)["']?\s*=\s*)(?!(?:true|false)(?![^\s"']))(?:"(?:\\.|[^"\\])*"|'[^']*'|\[.*?\]|[^\s"']+)/gi,
   /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{8,}/g,
 ];
 

@@ -13,7 +13,8 @@ interface Container {
 function parseTree(text: string): AST.TOMLProgram {
   try {
     // A space in place of the byte order mark keeps every offset.
-    return parseTOML(text.replace(/^\uFEFF/, ' '));
+    // Without a last line break, the parser gives a final `0` an empty range.
+    return parseTOML(text.replace(/^\uFEFF/, ' ') + (text.endsWith('\n') ? '' : '\n'));
   } catch (cause) {
     throw cause instanceof TomlError ? new ParseError(cause.message, cause.lineNumber) : cause;
   }
@@ -52,12 +53,17 @@ export function tomlLine(text: string, path: KeyPath): number | undefined {
   return node?.loc.start.line;
 }
 
+/** JSON's escapes are TOML's, but JSON leaves DEL bare. */
+function tomlScalar(value: Json): string {
+  return JSON.stringify(value).replaceAll('\x7f', '\\u007f');
+}
+
 export function tomlKey(path: KeyPath): string {
-  return path.map((key) => (/^[\w-]+$/.test(key) ? key : JSON.stringify(key))).join('.');
+  return path.map((key) => (/^[\w-]+$/.test(key) ? key : tomlScalar(key))).join('.');
 }
 
 function tomlValue(value: Json): string {
-  return Array.isArray(value) ? `[${value.map(tomlValue).join(', ')}]` : JSON.stringify(value);
+  return Array.isArray(value) ? `[${value.map(tomlValue).join(', ')}]` : tomlScalar(value);
 }
 
 function addToContainer(text: string, { node, pairs, path: base }: Container, path: KeyPath, value: Json): string {

@@ -11,7 +11,7 @@ import {
 } from 'yaml';
 import { isObject, type Json, type KeyPath, setIn } from '../model/json.ts';
 import { type KeyEditor, ParseError } from './key-editor.ts';
-import { insertLinesAfter, lineAt, lineStart, removeLines, removeListItem, splice } from './text.ts';
+import { insertLinesAfter, lineAt, lineBreakOf, lineStart, removeLines, removeListItem, splice } from './text.ts';
 
 export interface YamlFile {
   data: Json;
@@ -19,7 +19,8 @@ export interface YamlFile {
 }
 
 function parseTree(text: string, uniqueKeys = false): Document {
-  const document = parseAllDocuments(text, { version: '1.1', uniqueKeys, prettyErrors: false })[0] ?? parseDocument('');
+  const options = { version: '1.1', uniqueKeys, prettyErrors: false, logLevel: 'error' } as const;
+  const document = parseAllDocuments(text, options)[0] ?? parseDocument('');
   const [fault] = document.errors;
   if (fault) throw new ParseError(fault.message, lineAt(text, fault.pos[0]));
   return document;
@@ -85,7 +86,7 @@ function addToMap(text: string, map: YAMLMap, [key = '', ...rest]: KeyPath, valu
   const [start, end] = last ? rangeOf(text, last) : [0, (map.range?.[0] ?? 0) + 1];
   const before = text.slice(lineStart(text, start), start).replace('\uFEFF', '');
   if (!map.flow) return insertLinesAfter(text, end, blockLines(setIn({}, [key, ...rest], value), before));
-  const separator = before.trim() === '' ? `,\n${before}` : ', ';
+  const separator = before.trim() === '' ? `,${lineBreakOf(text)}${before}` : ', ';
   return splice(text, end, end, `${last ? separator : ''}${flowValue(key)}: ${flowValue(setIn({}, rest, value))}`);
 }
 
@@ -102,9 +103,11 @@ export const yamlEditor: KeyEditor = {
     }
     // The key itself, or a parent that holds no map, such as an empty `evictionHard:`.
     const range = valueRangeOf(text, pair);
+    const replaced = text.slice(...range);
+    const written = flowValue(setIn({}, path.slice(trail.length), value));
     return {
-      text: splice(text, ...range, ` ${flowValue(setIn({}, path.slice(trail.length), value))}`),
-      change: { replaced: text.slice(...range), existingDepth: trail.length },
+      text: replaced === written ? text : splice(text, ...range, ` ${written}`),
+      change: { replaced, existingDepth: trail.length },
     };
   },
 

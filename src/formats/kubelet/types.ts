@@ -19,6 +19,10 @@ export interface FieldType {
   entry?: FieldType;
 }
 
+const OCTET = '(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)';
+const IPV4 = `(?:${OCTET}\\.){3}${OCTET}`;
+const IPV6 = `(?:[\\da-fA-F]{0,4}:){2,7}(?:[\\da-fA-F]{0,4}|${IPV4})`;
+
 const same = (value: Json): Json => value;
 
 function typeOf(schema: JsonObject, zero: Json, rest: Partial<FieldType> = {}): FieldType {
@@ -34,7 +38,7 @@ export function matching(pattern: string, expected: string): JsonObject {
 export const boolean = typeOf({ type: 'boolean' }, false, { fromFlag: (text) => /^(1|t|true)$/i.test(text) });
 export const string = typeOf({ type: 'string' }, '');
 export const path = typeOf(matching('^(/.*)?$', 'an absolute path'), '');
-export const address = typeOf(matching('^([\\d.]{7,15}|[\\da-fA-F.]*:[\\da-fA-F:.]+)$', 'an IP address'), '');
+export const address = typeOf(matching(`^(?:${IPV4}|${IPV6})$`, 'an IP address'), '');
 export const fraction = typeOf({ type: 'number', exclusiveMinimum: 0, maximum: 1 }, 0);
 
 export const INT32 = 2 ** 31 - 1;

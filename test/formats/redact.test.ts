@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest';
+import { redact } from '../../src/formats/redact.ts';
+
+test.each([
+  'HTTPS_PROXY=http://ops:hunter22@proxy.example.net',
+  'HTTPS_PROXY=http://ops:p@hunter22@proxy.example.net',
+  '  password = "a \\" hunter22"',
+  'token=true-hunter22',
+  "auth = 'hunter22'",
+  'Environment=API_KEY=hunter22',
+  'authorization = ["Basic hunter22"]',
+  '--manifest-url-header=X-Key:hunter22',
+  'staticPodURLHeader: {"X-Key":["hunter22"]}',
+])('hides the credential in %s', (text) => {
+  expect(redact(text)).not.toContain('hunter22');
+});
+
+test.each(['https://registry.example.net/pause@sha256:ab', '--anonymous-auth=false', '--tls-private-key-file=/k.pem'])(
+  'leaves %s alone',
+  (text) => expect(redact(text)).toBe(text),
+);
