@@ -8,6 +8,7 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Pair,
   parseDocument,
   visit,
   type YAMLError,
@@ -24,8 +25,26 @@ const SYNTAX_REMEDIES: Partial<Record<YAMLError['code'], string>> = {
   TAG_RESOLVE_FAILED: 'Put the value in quotes if the ! is part of it.',
 };
 
+/** Damage that YAML would take for ordinary text. */
+const UNREADABLE = [
+  { pattern: /\0/, message: 'the file is not UTF-8 text', remedy: 'Save it as UTF-8.' },
+  { pattern: /^[^#]*\uFFFD/, message: 'this line is not valid UTF-8', remedy: 'Save the file as UTF-8.' },
+  {
+    pattern: /^[^#"']*[\u00A0\u200B\u202F]/,
+    message: 'this line has a no-break or zero-width space',
+    remedy: 'Type it again with plain spaces.',
+  },
+  {
+    pattern: /^[^#"']*[-:,[{]\s*[\u2018\u201C\u201E]/,
+    message: 'this line has typographic quotes',
+    remedy: 'Use straight ones.',
+  },
+];
+
 export interface InventoryDocument {
   data: Json;
+  /** Whether nothing at all follows the key, which YAML reads as null. */
+  isBlank(path: KeyPath): boolean;
   locate(fault: Fault): InventoryProblem;
 }
 
@@ -35,27 +54,40 @@ function keepNumbersAsWritten(document: Document): void {
     Scalar(_, node, ancestors) {
       if (typeof node.value !== 'number' || String(node.value) === node.source) return;
       const isFactor = ancestors.some((a) => isPair(a) && String(a.key) === 'memoryThrottlingFactor');
-      if (!isFactor) node.value = node.source;
+      if (!isFactor || !Number.isFinite(node.value)) node.value = node.source;
     },
   });
 }
 
-/** Where the key at `path` is written, through aliases and merges; failing that, its nearest parent. */
-function offsetOf(document: Document, start: unknown, [key, ...rest]: KeyPath): number | undefined {
+/** The pairs and list items on the way to `path`, through aliases and merges, as far as they exist. */
+function trailTo(document: Document, start: unknown, [key, ...rest]: KeyPath): unknown[] {
   const node = isAlias(start) ? start.resolve(document) : start;
-  if (key === undefined) return undefined;
+  if (key === undefined) return [];
   if (isSeq(node)) {
     const item = node.items[Number(key)];
-    return offsetOf(document, item, rest) ?? (isNode(item) ? item.range?.[0] : undefined);
+    return item === undefined ? [] : [item, ...trailTo(document, item, rest)];
   }
-  if (!isMap(node)) return undefined;
+  if (!isMap(node)) return [];
   const pairNamed = (name: string) =>
     node.items.find((item) => isScalar(item.key) && (item.key.source ?? item.key.value) === name);
   const pair = pairNamed(key);
-  if (pair) return offsetOf(document, pair.value, rest) ?? (isNode(pair.key) ? pair.key.range?.[0] : undefined);
-  const merged = pairNamed('<<')?.value;
-  const sources = isSeq(merged) ? merged.items : [merged];
-  return sources.map((source) => offsetOf(document, source, [key, ...rest])).find((offset) => offset !== undefined);
+  if (pair) return [pair, ...trailTo(document, pair.value, rest)];
+  const trails = mergedInto(pairNamed('<<')).map((source) => trailTo(document, source, [key, ...rest]));
+  return trails.find((trail) => trail.length > 0) ?? [];
+}
+
+function mergedInto(merge: Pair | undefined): unknown[] {
+  return isSeq(merge?.value) ? merge.value.items : [merge?.value];
+}
+
+function offsetOf(entry: unknown): number {
+  const node = isPair(entry) ? entry.key : entry;
+  return (isNode(node) && node.range?.[0]) || 0;
+}
+
+function syntaxRemedy({ code }: YAMLError, line: string): string {
+  if (/\[\w+:\w+(:\d+)?\]/.test(line) && code !== 'DUPLICATE_KEY') return 'Put a name with a range in quotes.';
+  return SYNTAX_REMEDIES[code] ?? 'Check the indentation, quotes and brackets, here and in the lines above.';
 }
 
 export function parseInventory(file: string, text: string): InventoryDocument {
@@ -64,19 +96,18 @@ export function parseInventory(file: string, text: string): InventoryDocument {
     const { line, col } = lineCounter.linePos(offset);
     return { file, line, column: col };
   };
-  if (text.includes('\0'))
-    throw new InventoryError([{ file, line: 1, message: 'the file is not UTF-8 text', remedy: 'Save it as UTF-8.' }]);
-  const damaged = text.split('\n').findIndex((line) => /^[^#]*\uFFFD/.test(line));
-  if (damaged !== -1)
-    throw new InventoryError([
-      { file, line: damaged + 1, message: 'this line is not valid UTF-8', remedy: 'Save the file as UTF-8.' },
-    ]);
+  const lines = text.split('\n');
+  const unreadable = UNREADABLE.flatMap(({ pattern, ...problem }) => {
+    const index = lines.findIndex((line) => pattern.test(line));
+    return index === -1 ? [] : [{ file, line: index + 1, ...problem }];
+  });
+  if (unreadable.length > 0) throw new InventoryError(unreadable.slice(0, 1));
 
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
-  const syntax: InventoryProblem[] = [...document.errors, ...document.warnings].map(({ pos, message, code }) => ({
-    ...at(pos[0]),
-    message: `invalid YAML: ${code === 'MULTIPLE_DOCS' ? 'a second document starts here' : message}`,
-    remedy: SYNTAX_REMEDIES[code],
+  const syntax: InventoryProblem[] = [...document.errors, ...document.warnings].map((error) => ({
+    ...at(error.pos[0]),
+    message: `invalid YAML: ${error.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : error.message}`,
+    remedy: syntaxRemedy(error, lines[lineCounter.linePos(error.pos[0]).line - 1] ?? ''),
   }));
   const anchors = new Set<string>();
   visit(document, {
@@ -85,6 +116,13 @@ export function parseInventory(file: string, text: string): InventoryDocument {
       if (!isAlias(node) || anchors.has(node.source)) return;
       const remedy = `Define &${node.source} above it, or put the value in quotes.`;
       syntax.push({ ...at(node.range?.[0] ?? 0), message: `the alias *${node.source} has no anchor`, remedy });
+    },
+    Pair(_, pair) {
+      if (!isScalar(pair.key) || typeof pair.key.value !== 'symbol') return;
+      const sources = mergedInto(pair).map((source) => (isAlias(source) ? source.resolve(document) : source));
+      // An alias with no anchor has its own message.
+      if (sources.every((source) => source === undefined || isMap(source))) return;
+      syntax.push({ ...at(offsetOf(pair)), message: '<< can merge only maps', remedy: 'Give it the alias of a map.' });
     },
   });
   if (syntax.length > 0) throw new InventoryError(syntax);
@@ -100,8 +138,12 @@ export function parseInventory(file: string, text: string): InventoryDocument {
   }
   return {
     data,
+    isBlank(path) {
+      const entry = trailTo(document, document.contents, path).at(-1);
+      return isPair(entry) && (entry.value === null || (isScalar(entry.value) && entry.value.source === ''));
+    },
     locate: ({ path, ...fault }) => ({
-      ...at(offsetOf(document, document.contents, path) ?? 0),
+      ...at(offsetOf(trailTo(document, document.contents, path).at(-1))),
       key: path.join('.') || undefined,
       ...fault,
     }),

@@ -31,6 +31,18 @@ export function layerAt(data: Json, layer: KeyPath): Declared[] {
   });
 }
 
+/** A key whose children are all commented out reads as null, and would take every inherited one off the nodes. */
+export function blankWithdrawals(data: Json, isBlank: (path: KeyPath) => boolean): Fault[] {
+  return ['groups', 'hosts']
+    .flatMap((kind) => Object.keys(objectIn(data, [kind])).flatMap((name) => layerAt(data, [kind, name])))
+    .filter((leaf) => leaf.value === null && isBlank(placeOf(leaf)))
+    .map((leaf) => ({
+      path: placeOf(leaf),
+      message: 'has no value',
+      remedy: 'Remove the key, or write null to withdraw what it inherits.',
+    }));
+}
+
 /** Two spellings of one kubelet value, such as 300s and 5m, agree. */
 function agree(a: Declared, b: Declared): boolean {
   if (!samePath(a.path, b.path)) return a.value === null && b.value === null;

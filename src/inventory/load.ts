@@ -5,7 +5,7 @@ import { MILLISECOND, parseDuration } from '../formats/duration.ts';
 import { fromLeaves, getIn, isObject, type Json, type KeyPath, startsWith } from '../model/json.ts';
 import type { Host, Inventory, Spec, SshTarget } from '../model/spec.ts';
 import { parseInventory } from './document.ts';
-import { type Declared, groupConflicts, layerAt, mergeLayers, placeOf } from './layers.ts';
+import { blankWithdrawals, type Declared, groupConflicts, layerAt, mergeLayers, placeOf } from './layers.ts';
 import { findMembers } from './membership.ts';
 import { type Fault, InventoryError } from './problems.ts';
 import { ruleFaults } from './rules.ts';
@@ -68,14 +68,14 @@ function resolveHosts(data: Json, folder: string, faults: Fault[]): Host[] {
 
 /** Throws `InventoryError` with every problem in the file. */
 export function resolveInventory(file: string, text: string): Inventory {
-  const { data, locate } = parseInventory(file, text);
+  const { data, isBlank, locate } = parseInventory(file, text);
   if (!isObject(data)) {
     const message = data === null ? 'the file is empty' : 'the file is not a YAML map';
     throw new InventoryError([
       { file, line: 1, message, remedy: 'An inventory starts with `version: 1` and `name:`.' },
     ]);
   }
-  const faults = schemaFaults(data);
+  const faults = [...schemaFaults(data), ...blankWithdrawals(data, isBlank)];
   const hosts = resolveHosts(data, dirname(file), faults);
   if (hosts.length === 0 && faults.length === 0)
     faults.push({

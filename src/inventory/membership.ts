@@ -3,6 +3,7 @@ import { closest } from '../formats/suggest.ts';
 import { getIn, type Json, type KeyPath, objectIn } from '../model/json.ts';
 import type { Fault } from './problems.ts';
 import { expandRanges, MAX_HOSTS, RangeSyntaxError } from './ranges.ts';
+import { addressFaults } from './rules.ts';
 
 export interface Member {
   groups: Set<string>;
@@ -22,7 +23,9 @@ export function findMembers(data: Json, faults: Fault[]): Map<string, Member> {
   const membersOf = (pattern: string, path: KeyPath): [string, Member][] => {
     try {
       if (members.size > MAX_HOSTS) return [];
-      return expandRanges(pattern).map((name) => {
+      const names = expandRanges(pattern);
+      faults.push(...addressFaults(names[0] ?? '', path));
+      return names.map((name) => {
         const member = members.get(name) ?? { groups: new Set() };
         members.set(name, member);
         return [name, member];

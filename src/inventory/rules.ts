@@ -1,8 +1,10 @@
 // What a schema cannot say about one host's merged settings.
+import { isIPv6 } from 'node:net';
 import { MILLISECOND, parseDuration } from '../formats/duration.ts';
-import { declaredValues, pathOf, readsAsUnset } from '../formats/kubelet/config-keys.ts';
+import { type ConfigValue, declaredValues, pathOf, readsAsUnset } from '../formats/kubelet/config-keys.ts';
 import { defaultOf } from '../formats/kubelet/fields.ts';
 import { violations } from '../formats/kubelet/rules.ts';
+import { cpuSet, quantity, threshold } from '../formats/kubelet/types.ts';
 import { redact } from '../formats/redact.ts';
 import { fromLeaves, getIn, type KeyPath, objectIn, startsWith } from '../model/json.ts';
 import { type Declared, placeOf } from './layers.ts';
@@ -11,17 +13,31 @@ import type { Fault } from './problems.ts';
 const CONFIG = ['kubelet', 'config'];
 const DAY_MS = 86_400_000;
 
+/** A value of the right type that cannot be what was meant. */
+function valueFault({ field, entry, value }: ConfigValue): Omit<Fault, 'path'> | undefined {
+  const type = field.type.entry ?? field.type;
+  const text = String(value);
+  if (readsAsUnset(field, value))
+    return {
+      message: `the kubelet reads ${JSON.stringify(value)} as "not set", and uses ${defaultOf(field, Infinity)}`,
+      remedy: 'Declare the value that you want, or leave the key out.',
+    };
+  if ((type === quantity || type === threshold) && entry !== 'cpu' && text.endsWith('m'))
+    return { message: `the m in ${text} means thousandths`, remedy: `Did you mean ${text.slice(0, -1)}Mi?` };
+  if (type === cpuSet && [...text.matchAll(/(\d+)-(\d+)/g)].some(([, from, to]) => Number(from) > Number(to)))
+    return { message: `a range in ${text} runs backwards`, remedy: 'Write the lower CPU first.' };
+  return undefined;
+}
+
 function kubeletConfigFaults(declared: Declared[]): Fault[] {
   const config = objectIn(fromLeaves(declared), CONFIG);
   const place = (path: KeyPath): KeyPath =>
     declared.filter((leaf) => startsWith(leaf.path, [...CONFIG, ...path])).map(placeOf)[0] ?? [];
-  const unset = declaredValues(config).filter(({ field, value }) => readsAsUnset(field, value));
   return [
-    ...unset.map((key) => ({
-      path: place(pathOf(key)),
-      message: `the kubelet reads ${JSON.stringify(key.value)} as "not set", and uses ${defaultOf(key.field, Infinity)}`,
-      remedy: 'Declare the value that you want, or leave the key out.',
-    })),
+    ...declaredValues(config).flatMap((key) => {
+      const fault = valueFault(key);
+      return fault ? [{ path: place(pathOf(key)), ...fault }] : [];
+    }),
     ...violations({ get: (field) => getIn(config, field.split('.')) }).map(({ fields, message, remedy }) => ({
       path: place(fields.slice(0, 1)),
       message,
@@ -59,8 +75,14 @@ function commandLineFault(leaf: Declared, text: string): Omit<Fault, 'path'> | u
     : undefined;
 }
 
+export function addressFaults(address: string, path: KeyPath): Fault[] {
+  if (!address.includes(':') || isIPv6(address)) return [];
+  return [{ path, message: `${address} is neither a host name nor an address`, remedy: 'A port goes in ssh.port.' }];
+}
+
 function leafFaults(leaf: Declared): Fault[] {
   const path = placeOf(leaf);
+  if (startsWith(leaf.path, ['ssh', 'host'])) return addressFaults(String(leaf.value), path);
   if (leaf.path[0] === 'timeouts') {
     const milliseconds = (parseDuration(leaf.value) ?? 0) / MILLISECOND;
     return milliseconds >= 1000 && milliseconds <= DAY_MS ? [] : [{ path, message: 'must be between 1s and 24h' }];

@@ -1,5 +1,5 @@
 // ajv's errors, in words that say what to write instead.
-import { Ajv, type ErrorObject } from 'ajv';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import { closest } from '../formats/suggest.ts';
 import { isObject, type Json, type KeyPath } from '../model/json.ts';
 import { adviceFor } from './misplaced-keys.ts';
@@ -28,19 +28,36 @@ function unknownKey(parent: KeyPath, key: string, known: string[]): Fault {
   if (advice) return { path, message: 'cannot be declared here', remedy: advice };
   if (parent.length === 0 && SECTION_NAMES.includes(key))
     return { path, message: 'cannot stand at the top', remedy: 'Put it under defaults.' };
+  const [outer = '', ...inner] = key.split('.');
+  if (inner.length > 0 && known.includes(outer))
+    return { path, message: 'unknown key', remedy: `Nest it: put ${inner.join('.')} under ${outer}.` };
   const hint = closest(key, known);
   const choices =
     known.length <= 10 ? `Known here: ${known.join(', ')}.` : 'Remove it; the schema lists the known keys.';
   return { path, message: 'unknown key', remedy: hint ? `Did you mean ${hint}?` : choices };
 }
 
-function typeRemedy(data: unknown, types: string[], schema: Record<string, unknown>): string | undefined {
-  if (types.includes('array') && !isObject(data)) return 'Put it in [brackets].';
+function mapRemedy(data: unknown, path: KeyPath): string {
+  if (path.length === 2 && path[0] === 'hosts') return 'An address goes in `ssh: {host: ADDRESS}`.';
+  if (path.length === 2 && path[0] === 'groups') return 'Its members go in `hosts: [a, b]`.';
+  return `Write each entry as \`key: value\`, ${Array.isArray(data) ? 'with no dash before it' : 'with a space after the colon'}.`;
+}
+
+function typeRemedy(
+  data: unknown,
+  path: KeyPath,
+  types: string[],
+  schema: Record<string, unknown>,
+): string | undefined {
+  if (data === null) return 'Give it a value.';
+  if (types.includes('object')) return mapRemedy(data, path);
+  if (types.includes('array')) return isObject(data) ? 'Write each item as `- item`.' : 'Put it in [brackets].';
+  if (isObject(data) && path.includes('flags')) return 'Write it as on the command line, in quotes: "a=b,c=d".';
   if (types.includes('boolean') && /^(y|yes|on|true|n|no|off|false)$/i.test(String(data))) {
     return `Write ${/^(y|on|t)/i.test(String(data))}, without quotes.`;
   }
-  if (types.includes('integer') && /^[-+]?\d[\d_]*$/.test(String(data)))
-    return 'Write plain digits, with no quotes or leading zeros.';
+  if (types.includes('integer') && /^[-+]?\d[\d_,.e]*$/.test(String(data)))
+    return 'Write plain digits, with no quotes, separators or leading zeros.';
   if (typeof data === 'number' && String(schema.patternErrorMessage).includes('duration'))
     return `Add a unit: ${data}s.`;
   return types.includes('string') && typeof data !== 'object' && !schema.enum ? 'Put it in quotes.' : undefined;
@@ -89,7 +106,7 @@ function explain({
       const expected =
         parentSchema.patternErrorMessage ??
         `must be ${parentSchema.enum?.filter(Boolean).join(' or ') ?? types.map((type) => TYPE_NAMES[type]).join(' or ')}`;
-      return { path, message: expected + found(data, path), remedy: typeRemedy(data, types, parentSchema) };
+      return { path, message: expected + found(data, path), remedy: typeRemedy(data, path, types, parentSchema) };
     }
     default:
       return {
@@ -99,7 +116,7 @@ function explain({
   }
 }
 
-export function schemaFaults(data: Json): Fault[] {
+function compileSchema(): ValidateFunction {
   const ajv = new Ajv({
     allErrors: true,
     verbose: true,
@@ -108,7 +125,13 @@ export function schemaFaults(data: Json): Fault[] {
     validateSchema: false,
     code: { optimize: false },
   });
-  const validate = ajv.addKeyword('patternErrorMessage').compile(INVENTORY_SCHEMA);
+  return ajv.addKeyword('patternErrorMessage').compile(INVENTORY_SCHEMA);
+}
+
+let validate: ValidateFunction | undefined;
+
+export function schemaFaults(data: Json): Fault[] {
+  validate ??= compileSchema();
   validate(data);
   // A value of the wrong type also fails its enum. One fault a value is enough.
   const wrongType = new Set(

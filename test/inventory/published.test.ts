@@ -24,6 +24,10 @@ test('an editor marks a mistyped field', () => {
   expect(editorAccepts({ version: 1, name: 'a', defaults: { kubelet: { config: { maxPod: 1 } } } })).toBe(false);
 });
 
+test('the example in docs/inventory.md is valid', () => {
+  expect(hostsOf(read('docs/inventory.md').match(/```yaml\n(.*?)```/s)[1])).toHaveLength(21);
+});
+
 test.each(readdirSync(new URL('../../inventories', import.meta.url)))('inventories/%s is valid', (name) => {
   const text = read(`inventories/${name}`);
   expect(hostsOf(text)).not.toHaveLength(0);
