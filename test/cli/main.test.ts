@@ -1,0 +1,43 @@
+// The program as a process. Each start costs most of a second, so commands.test.ts has the other cases.
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { site } from './fixture.ts';
+
+const MAIN = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));
+
+function provision(...words) {
+  const env = { ...process.env, NO_COLOR: '1', FORCE_COLOR: undefined, SSH_AUTH_SOCK: undefined };
+  return new Promise((resolve) => {
+    execFile(process.execPath, ['--import', 'tsx', MAIN, ...words], { env }, (failure, stdout, stderr) =>
+      resolve({ code: failure ? failure.code : 0, stdout, stderr }),
+    );
+  });
+}
+
+test('apply with cpuCFSQuotaPeriod: 100us exits 3 and contacts no host', async () => {
+  const { file, connections } = await site('{cpuCFSQuotaPeriod: 100us}');
+  const { code, stdout, stderr } = await provision('apply', file);
+  expect([code, stdout, connections()]).toEqual([3, '', 0]);
+  expect(stderr).toContain(`${file}:6:14: defaults.kubelet.config.cpuCFSQuotaPeriod`);
+  expect(stderr).toContain('Did you mean 100ms?');
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test('with 100ms it connects, to the hosts that every --limit leaves', async () => {
+  const { file, connections } = await site('{cpuCFSQuotaPeriod: 100ms}');
+  const { code, stdout } = await provision('apply', file, '--json', '--limit', '!node2', '--limit', 'workers');
+  expect([code, connections()]).toEqual([1, 2]);
+  expect(JSON.parse(stdout).hosts.map(({ name }) => name)).toEqual(['node1', 'node3']);
+});
+
+test('bad usage exits 3', async () => {
+  const { file, connections } = await site();
+  const { code, stderr } = await provision('apply', file, '--concurrency', '0');
+  expect([code, connections()]).toEqual([3, 0]);
+  expect(stderr).toContain('It must be a whole number');
+});
+
+test('--help exits 0 and shows an example', async () => {
+  expect(await provision('plan', '--help')).toMatchObject({ code: 0, stdout: expect.stringContaining('Example:') });
+});
