@@ -1,0 +1,66 @@
+// A container that runs OpenSSH. Its users are in sshd/make-image.sh.
+import { createReadStream } from 'node:fs';
+import { finished } from 'node:stream/promises';
+import { GenericContainer, getContainerRuntimeClient, type StartedTestContainer, Wait } from 'testcontainers';
+import { sshdImage } from './sshd-image.ts';
+
+async function engine() {
+  return (await getContainerRuntimeClient()).container.dockerode;
+}
+
+/** `docker import`, through the API: Debian 13 packages the engine without its client. */
+async function importedImage(): Promise<string> {
+  const [{ name, tarball }, docker] = await Promise.all([sshdImage(), engine()]);
+  const found = await docker.listImages({ filters: { reference: [name] } });
+  if (found.length === 0) {
+    const [repo, tag] = name.split(':');
+    await finished((await docker.importImage(createReadStream(tarball), { repo, tag })).resume());
+  }
+  return name;
+}
+
+export class SshdHost {
+  private constructor(private readonly container: StartedTestContainer) {}
+
+  /** Every user accepts the given key. */
+  static async start(publicKey: string): Promise<SshdHost> {
+    const container = await new GenericContainer(await importedImage())
+      .withCommand(['/usr/sbin/sshd', '-D', '-e'])
+      .withCopyContentToContainer([{ content: publicKey, target: '/etc/ssh/authorized_keys', mode: 0o644 }])
+      .withExposedPorts(22)
+      .withWaitStrategy(Wait.forLogMessage(/Server listening on/))
+      .start();
+    return new SshdHost(container);
+  }
+
+  get address(): { host: string; port: number } {
+    return { host: this.container.getHost(), port: this.container.getMappedPort(22) };
+  }
+
+  /** Runs a script as root, and not through SSH. */
+  async sh(script: string, ...words: string[]): Promise<string> {
+    const { exitCode, stdout, stderr } = await this.container.exec(['sh', '-euc', script, 'sh', ...words]);
+    if (exitCode !== 0) throw new Error(`${script} exited with ${exitCode}: ${stderr}`);
+    return stdout.trim();
+  }
+
+  async authorize(publicKey: string): Promise<void> {
+    await this.sh('echo "$1" >>/etc/ssh/authorized_keys', publicKey);
+  }
+
+  /** As known_hosts has it: the type and the key. */
+  hostKey(type: 'ed25519' | 'ecdsa' | 'rsa'): Promise<string> {
+    return this.sh(`cut -d ' ' -f 1,2 /etc/ssh/ssh_host_${type}_key.pub`);
+  }
+
+  /** The kernel keeps the connections open, and no process answers on them. */
+  async whileFrozen(action: () => Promise<void>): Promise<void> {
+    const container = (await engine()).getContainer(this.container.getId());
+    await container.pause();
+    await action().finally(() => container.unpause());
+  }
+
+  async stop(): Promise<void> {
+    await this.container.stop();
+  }
+}
