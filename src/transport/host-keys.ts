@@ -2,6 +2,7 @@ import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
+import { shellCommand } from '../formats/shell.ts';
 import { where } from '../model/finding.ts';
 import type { SshTarget } from '../model/spec.ts';
 import { fingerprint, type KnownKey, keysFor, keyType, knownHostsName } from './known-hosts.ts';
@@ -39,26 +40,33 @@ export class HostKeys {
     private readonly name: string,
     private readonly userFile: string,
     private readonly known: KnownKey[],
+    /** Records of the host with no port. As in ssh, a key there is trusted if the port has no record of its own. */
+    private readonly portless: KnownKey[],
   ) {}
 
   static async load(target: SshTarget): Promise<HostKeys> {
     const name = knownHostsName(target.host, target.port);
     const userFile = target.knownHostsFile ?? join(homedir(), '.ssh', 'known_hosts');
-    const files = [userFile, '/etc/ssh/ssh_known_hosts'];
-    const known = await Promise.all(files.map(async (file) => keysFor(name, file, await readIfPresent(file))));
-    return new HostKeys(target, name, userFile, known.flat());
+    const files = await Promise.all(
+      [userFile, '/etc/ssh/ssh_known_hosts'].map(async (file) => ({ file, text: await readIfPresent(file) })),
+    );
+    const recordsOf = (host: string): KnownKey[] => files.flatMap(({ file, text }) => keysFor(host, file, text));
+    const known = recordsOf(name);
+    const portless = known.every((key) => key.revoked) ? recordsOf(knownHostsName(target.host, 22)) : [];
+    return new HostKeys(target, name, userFile, known, portless);
   }
 
   /** Recorded types first, or a host known by its ECDSA key would show its Ed25519 key and look changed. */
   get algorithms(): ServerHostKeyAlgorithm[] {
-    const rank = (type: string): number => (this.known.some((key) => key.type === type && !key.revoked) ? 0 : 1);
+    const trusted = [...this.known, ...this.portless].filter((key) => !key.revoked);
+    const rank = (type: string): number => (trusted.some((key) => key.type === type) ? 0 : 1);
     return ALGORITHMS.toSorted(([, a], [, b]) => rank(a) - rank(b)).map(([algorithm]) => algorithm);
   }
 
   /** Undefined for a key that is trusted. */
   objection(key: Buffer): TransportError | undefined {
     const shown = `${keyType(key)} ${fingerprint(key)}`;
-    const records = this.known.filter((known) => known.key === key.toString('base64'));
+    const records = [...this.known, ...this.portless].filter((known) => known.key === key.toString('base64'));
     const revoked = records.find((known) => known.revoked);
     if (revoked) {
       const message = `The host key of ${this.name} (${shown}) is revoked by ${where(revoked)}.`;
@@ -70,7 +78,7 @@ export class HostKeys {
       return new TransportError(
         'host-key-changed',
         `The host key of ${this.name} has changed: it is now ${shown}, and ${where(other)} records another.`,
-        `If the host was rebuilt, run: ssh-keygen -R '${this.name}' -f '${other.file}'`,
+        `If the host was rebuilt, run: ${shellCommand(['ssh-keygen', '-R', this.name, '-f', other.file])}`,
       );
     }
     if (this.target.hostKeyChecking === 'strict') {

@@ -31,7 +31,9 @@ export function keysFor(name: string, file: string, text: string): KnownKey[] {
     const fields = content.trim().split(/\s+/);
     const marker = fields[0]?.startsWith('@') ? fields.shift() : undefined;
     const [patterns = '#', type, key] = fields;
-    if (patterns.startsWith('#') || !type || !key || marker === '@cert-authority') return [];
+    if (patterns.startsWith('#') || !type || !key) return [];
+    // Neither an authority nor a misspelt @revoked vouches for a host key.
+    if (marker !== undefined && marker !== '@revoked') return [];
     return matches(patterns, name) ? [{ type, key, revoked: marker === '@revoked', file, line: index + 1 }] : [];
   });
 }
