@@ -25,22 +25,34 @@ interface Request {
 /** Cuts a stream into frames. Each ends with a line that holds the marker and, on stdout, the exit code. */
 class Frames {
   readonly ready: { body: Buffer; trailer: string }[] = [];
-  partial: Buffer = Buffer.alloc(0);
+  /** Bytes since the last frame. */
+  pending = 0;
+  /** Kept in pieces: joining them at every chunk would take seconds for a large reply. */
+  private readonly searched: Buffer[] = [];
+  /** The last bytes, which may be the start of a marker's line. */
+  private tail: Buffer = Buffer.alloc(0);
 
   constructor(private readonly marker: string) {}
 
+  get partial(): Buffer {
+    return Buffer.concat([...this.searched, this.tail]);
+  }
+
   push(chunk: Buffer): void {
-    let from = Math.max(0, this.partial.length - this.marker.length - ' 255\n'.length);
-    this.partial = Buffer.concat([this.partial, chunk]);
+    let rest = Buffer.concat([this.tail, chunk]);
+    this.pending += chunk.length;
     for (;;) {
-      const at = this.partial.indexOf(this.marker, from);
-      const end = at === -1 ? -1 : this.partial.indexOf('\n', at + 1);
-      if (end === -1) return;
-      const trailer = this.partial.toString('utf8', at + this.marker.length, end);
-      this.ready.push({ body: this.partial.subarray(0, at), trailer });
-      this.partial = this.partial.subarray(end + 1);
-      from = 0;
+      const at = rest.indexOf(this.marker);
+      const end = at === -1 ? -1 : rest.indexOf('\n', at + 1);
+      if (end === -1) break;
+      const body = Buffer.concat([...this.searched.splice(0), rest.subarray(0, at)]);
+      this.ready.push({ body, trailer: rest.toString('utf8', at + this.marker.length, end) });
+      rest = rest.subarray(end + 1);
+      this.pending = rest.length;
     }
+    const cut = Math.max(0, rest.length - this.marker.length - ' 255'.length);
+    this.searched.push(rest.subarray(0, cut));
+    this.tail = rest.subarray(cut);
   }
 }
 
@@ -73,6 +85,9 @@ export class Session implements Shell {
 
   run(words: readonly string[], timeoutMs = DEFAULT_TIMEOUT_MS): Promise<Reply> {
     if (this.failure) return Promise.reject(this.failure);
+    // The shell would drop the NUL, and so act on some other path.
+    if (words.some((word) => word.includes('\0')))
+      return Promise.resolve({ code: 126, stdout: Buffer.alloc(0), stderr: 'an argument holds a NUL byte' });
     return new Promise((resolve, reject) => {
       this.load(`request ${shellCommand(words)}`);
       if (this.requests.push({ name: words[0] ?? '', timeoutMs, resolve, reject }) === 1) this.startDeadline();
@@ -98,7 +113,7 @@ export class Session implements Shell {
 
   private receive(frames: Frames, chunk: Buffer): void {
     frames.push(chunk);
-    if (frames.partial.length > MAX_REPLY_MIB * 2 ** 20) {
+    if (frames.pending > MAX_REPLY_MIB * 2 ** 20) {
       const message = `The node sent a reply of more than ${MAX_REPLY_MIB} MiB.`;
       this.fail(new TransportError('reply-too-large', message, 'Look for a huge file among its drop-ins.'));
     }
