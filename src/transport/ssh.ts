@@ -10,6 +10,7 @@ const KEEPALIVE = { keepaliveInterval: 10_000, keepaliveCountMax: 3 };
 
 export async function connectSsh(target: SshTarget, timeoutMs: number, keepalive = KEEPALIVE): Promise<Shell> {
   const client = new ssh2.Client();
+  const login = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   const deadline = new Promise<never>((_, reject) => {
     const message = `No shell on ${target.host}:${target.port} within ${timeoutMs / 1000} s.`;
@@ -17,8 +18,10 @@ export async function connectSsh(target: SshTarget, timeoutMs: number, keepalive
     timer = setTimeout(() => reject(new TransportError('timed-out', message, remedy)), timeoutMs);
   });
   try {
-    return await Promise.race([logIn(client, target, keepalive).then(() => openShell(client, target)), deadline]);
+    const shell = logIn(client, target, keepalive, login.signal).then(() => openShell(client, target));
+    return await Promise.race([shell, deadline]);
   } catch (cause) {
+    login.abort();
     client.destroy();
     throw cause;
   } finally {
@@ -26,8 +29,15 @@ export async function connectSsh(target: SshTarget, timeoutMs: number, keepalive
   }
 }
 
-async function logIn(client: Client, target: SshTarget, keepalive: typeof KEEPALIVE): Promise<void> {
-  const [hostKeys, credentials] = await Promise.all([HostKeys.load(target), credentialsFor(target)]);
+async function logIn(
+  client: Client,
+  target: SshTarget,
+  keepalive: typeof KEEPALIVE,
+  givenUp: AbortSignal,
+): Promise<void> {
+  const [hostKeys, credentials] = await Promise.all([HostKeys.load(target), credentialsFor(target, givenUp)]);
+  // Reading the files may have outlasted the deadline, and then nothing would close the connection.
+  givenUp.throwIfAborted();
   let objection: TransportError | undefined;
   await new Promise<void>((resolve, reject) => {
     const unreachable = (reason: string): TransportError => {
@@ -38,7 +48,9 @@ async function logIn(client: Client, target: SshTarget, keepalive: typeof KEEPAL
     client.on('error', (cause: Error & ClientErrorExtensions & { code?: string }) => {
       // After a dead agent, ssh2 goes on to the next key.
       if (cause.level === 'agent') return void credentials.account.push(`the agent: ${cause.message}`);
-      if (cause.level !== 'client-authentication')
+      // sshd hangs up after MaxAuthTries keys, which a well-filled agent reaches.
+      if (/too many authentication failures/i.test(cause.message)) credentials.account.push(`sshd: ${cause.message}`);
+      else if (cause.level !== 'client-authentication')
         return reject(objection ?? unreachable(cause.message || `${cause.code}`));
       const message = `${target.host} accepted no key for ${target.user}: ${credentials.account.join('; ')}.`;
       reject(new TransportError('login-refused', message, 'Check ssh.user and ssh.identityFile.'));
@@ -86,11 +98,14 @@ async function openShell(client: Client, { sudo, user }: SshTarget): Promise<She
     new TransportError('no-root-shell', `\`${command}\` gave ${user} no root shell: ${reason}`, remedy);
   let started = false;
   client.on('error', (cause) => session.fail(lost(cause.message)));
+  // ssh2 reports this before it closes the channel, so sudo is not blamed for the network.
+  client.on('close', () => session.fail(lost('the host closed it')));
   channel.on('error', (cause: Error) => session.fail(lost(cause.message)));
   channel.on('close', () => session.fail(started ? lost('the shell ended') : noRoot(session.complaint || 'it ended')));
 
-  // The first reply also takes whatever the login shell printed.
-  const uid = (await session.run(['id', '-u'])).stdout.toString().match(/(\d+)\n$/)?.[1];
+  // The first reply takes whatever the login shell printed.
+  const [, { stdout }] = await Promise.all([session.run(['true']), session.run(['id', '-u'])]);
+  const uid = stdout.toString().trim();
   if (uid !== '0') throw noRoot(`it runs as user ${uid}.`);
   started = true;
   return session;
