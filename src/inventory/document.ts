@@ -25,10 +25,13 @@ const SYNTAX_REMEDIES: Partial<Record<YAMLError['code'], string>> = {
   TAG_RESOLVE_FAILED: 'Put the value in quotes if the ! is part of it.',
 };
 
-/** Damage that YAML would take for ordinary text. */
+/** Damage that the parser would take for ordinary text, or blame on another line. */
 const UNREADABLE = [
   { pattern: /\0/, message: 'the file is not UTF-8 text', remedy: 'Save it as UTF-8.' },
   { pattern: /^[^#]*\uFFFD/, message: 'this line is not valid UTF-8', remedy: 'Save the file as UTF-8.' },
+  // JSON may be indented with tabs, but none of its lines starts like this.
+  { pattern: /^ *\t\s*(?:[A-Za-z<]|- )/, message: 'this line is indented with a tab', remedy: 'Indent with spaces.' },
+  { pattern: /^```/, message: 'this line is a Markdown fence', remedy: 'Remove it, and the closing one.' },
   {
     pattern: /^[^#"']*[\u00A0\u200B\u202F]/,
     message: 'this line has a no-break or zero-width space',
@@ -90,7 +93,9 @@ function syntaxRemedy({ code }: YAMLError, line: string): string {
   return SYNTAX_REMEDIES[code] ?? 'Check the indentation, quotes and brackets, here and in the lines above.';
 }
 
-export function parseInventory(file: string, text: string): InventoryDocument {
+export function parseInventory(file: string, source: string): InventoryDocument {
+  // A lone CR is a line break in YAML, but not to the parser.
+  const text = source.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const at = (offset: number): Pick<InventoryProblem, 'file' | 'line' | 'column'> => {
     const { line, col } = lineCounter.linePos(offset);

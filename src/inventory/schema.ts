@@ -6,7 +6,7 @@ import { isListDirective } from '../formats/unit-file.ts';
 import { isObject, type Json, type JsonObject, objectIn, setIn } from '../model/json.ts';
 import { SERVICE_DIRECTIVES, UNIT_DIRECTIVES } from './unit-directives.ts';
 
-const NAME = matching('^[A-Za-z\\d][\\w.-]*$', 'a name of letters, digits, dots, dashes and underscores');
+const NAME = matching('^[A-Za-z\\d][\\w.-]*$', 'a name of ASCII letters, digits, dots, dashes and underscores');
 const HOST_PATTERN = matching('^[A-Za-z\\d[][\\w.:[\\]-]*$', 'a host name or address, with ranges such as node[01:20]');
 const ONE_LINE = '^[^\\x00-\\x1f\\x7f]*$';
 

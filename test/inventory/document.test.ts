@@ -7,6 +7,7 @@ const withField = (line) => PLAIN.replace('maxPods: 60', line);
 test.each([
   ['a byte order mark', `\uFEFF${PLAIN}`],
   ['CRLF', PLAIN.replaceAll('\n', '\r\n')],
+  ['CR alone', `# top\n${PLAIN}`.replaceAll('\n', '\r')],
   ['no last line break', PLAIN.trimEnd()],
   ['comments with any characters', PLAIN.replaceAll('\n', ' # caf\uFFFD:\u00A0“so”\n\n')],
   ['document markers', `---\n${PLAIN}...\n`],
@@ -51,6 +52,9 @@ test.each([
   ['a no-break space', PLAIN.replace('  node1', '\u00A0\u00A0node1'), 4, 'plain spaces'],
   ['typographic quotes', withField('clusterDomain: “example.net”'), 7, 'Use straight ones'],
   ['a tab', `${HEAD}hosts:\n\tnode1:\n`, 4, 'Indent with spaces'],
+  ['a tab above lines with spaces', `${PLAIN.replace('        maxPods', '\tmaxPods')}        port: 1\n`, 7, 'a tab'],
+  ['a tab under an anchor', `x-a: &a\n\tb: 1\n  c: 2\n${PLAIN}`, 2, 'a tab'],
+  ['a Markdown fence', ['```yaml', PLAIN, '```'].join('\n'), 1, 'Markdown'],
   ['a repeated key', `${PLAIN}        maxPods: 61\n`, 8, 'Keep one of the two'],
   ['two documents', `${PLAIN}---\nname: other\n`, 8, 'one YAML document'],
   ['a tag', withField('clusterDomain: !vault abc'), 7, 'Put the value in quotes'],
