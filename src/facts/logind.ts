@@ -49,6 +49,9 @@ export function resolveLogind(files: FileTree, systemdVersion: number): NextLogi
   ).map((entry) => entry.path);
 
   const next: NextLogind = { seconds: DEFAULT_SECONDS, assignments: [], dropIns: extras };
+  // 262 reads no file at all if one drop-in is a directory or a link to /dev/null.
+  const odd = extras.find((file) => ['directory', 'other'].includes(files.stat(file)?.kind ?? ''));
+  if (odd && systemdVersion === 262) return { ...next, brokenAt: { file: odd } };
   for (const file of [...main, ...extras]) {
     if (files.stat(file)?.kind === 'directory') return { ...next, brokenAt: { file } };
     const { directives, brokenAt } = parseUnitFile(files.read(file) ?? '');

@@ -46,6 +46,11 @@ export function shortNameIn({ data }: TomlFile): { name: string; key: KeyPath } 
   return [...listed, ...tables].find(({ name }) => isShortName(name));
 }
 
+/** Zero for a file with no version line. */
+function versionOf({ data }: TomlFile): number {
+  return Number(data.version ?? 0);
+}
+
 function newestConfigVersion(binary: Version): number {
   if (atLeast(binary, 2)) return atLeast(binary, 2, 3) ? 4 : 3;
   // Older releases take any number, and read it as 2.
@@ -75,6 +80,29 @@ function load(tree: FileTree, path: string, problems: Problem[]): TomlFile | und
   return undefined;
 }
 
+/** 1.x judges every name by the merged version. 2.x renames those of a version 1 file, and checks only the lists. */
+function invalidNames({ files, version: merged }: LoadedFiles, binary: Version): Problem[] {
+  return files.flatMap((file) => {
+    const version = atLeast(binary, 2) ? versionOf(file) : merged;
+    const short = shortNameIn(file);
+    if (version < 2 || !short || (atLeast(binary, 2) && short.key[0] === 'plugins')) return [];
+    const message = `the plugin name "${short.name}" is not valid in config version ${version}`;
+    return [{ message, remedy: "Use the plugin's full name.", source: sourceIn(file, short.key) }];
+  });
+}
+
+function importsTooNew({ files }: LoadedFiles, binary: Version): Problem[] {
+  const first = files.find((file) => versionOf(file) > 0);
+  if (!first || !atLeast(binary, 2, 3)) return [];
+  return files
+    .filter((file) => versionOf(file) > versionOf(first))
+    .map((file) => ({
+      message: `${file.path} has a newer config version than ${first.path}`,
+      remedy: 'Give both files the same version.',
+      source: sourceIn(file, ['version']),
+    }));
+}
+
 export function loadConfigFiles(tree: FileTree, mainFile: string, binary: Version): LoadedFiles {
   const newest = newestConfigVersion(binary);
   // containerd 2 renames the plugins of a file with no version, and then reads it as the version so far.
@@ -84,7 +112,7 @@ export function loadConfigFiles(tree: FileTree, mainFile: string, binary: Versio
     const file = load(tree, path, loaded.problems);
     if (!file) continue;
     loaded.files.push(file);
-    const version = Number(file.data.version ?? 0);
+    const version = versionOf(file);
     if (version > newest) {
       const message = `containerd ${binary.join('.')} does not know config version ${version}`;
       loaded.problems.push({
@@ -99,11 +127,6 @@ export function loadConfigFiles(tree: FileTree, mainFile: string, binary: Versio
       for (const match of entry.includes('*') ? tree.glob(entry) : [entry]) queue.add(match);
     }
   }
-  for (const file of atLeast(binary, 2) || loaded.version < 2 ? [] : loaded.files) {
-    const short = shortNameIn(file);
-    if (!short) continue;
-    const message = `the plugin name "${short.name}" is not valid in config version ${loaded.version}`;
-    loaded.problems.push({ message, remedy: "Use the plugin's full name.", source: sourceIn(file, short.key) });
-  }
+  loaded.problems.push(...invalidNames(loaded, binary), ...importsTooNew(loaded, binary));
   return loaded;
 }

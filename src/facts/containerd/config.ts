@@ -63,7 +63,7 @@ function mergeTables(
   if (atLeast(binary, 2, 3)) {
     // Each file is migrated by itself.
     const tables = files.flatMap((file) => {
-      const own = Number(file.data.version ?? 1);
+      const own = Number(file.data.version || 1);
       return [CRI_V1, CRI_V2, CRI_V3].slice(Math.min(own, 3) - 1).flatMap((plugin) => tablesOf(plugin, [file]));
     });
     return { tables, discarded: [], cri: merged(tables) };

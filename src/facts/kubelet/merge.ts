@@ -35,8 +35,7 @@ export class Merge {
 
   set(field: Field, value: Json, sourceOf: (key: ConfigKey) => Source | undefined): void {
     const merges = field.type.entry && isObject(value);
-    const merged = Object.entries({ ...objectIn(this.values, [field.name]), ...objectIn(value) });
-    this.values[field.name] = merges ? Object.fromEntries(merged.filter(([, item]) => item !== null)) : value;
+    this.values[field.name] = merges ? withoutNulls({ ...objectIn(this.values, [field.name]), ...value }) : value;
     for (const key of [{ field }, ...splitField(field, value)]) {
       const source = sourceOf(key);
       if (source) this.sources.set(nameOf(key), source);
@@ -48,8 +47,7 @@ export class Merge {
     for (const key of this.sources.keys()) if (`${key}.`.startsWith(`${field.name}.`)) this.sources.delete(key);
   }
 
-  setFromFile(field: Field, file: ConfigFile, path: KeyPath = field.path): void {
-    const value = getIn(file.data, path) ?? null;
+  setFromFile(field: Field, file: ConfigFile, path = field.path, value = getIn(file.data, path) ?? null): void {
     const lineOf = ({ entry }: ConfigKey): number | undefined =>
       file.lineOf(entry === undefined ? path : [...path, entry]);
     if (value !== null) this.set(field, value, (key) => ({ file: file.path, line: lineOf(key) }));
@@ -82,7 +80,9 @@ export class Merge {
   /** The old merge matches keys in any case, and takes null for "no change". */
   overlay(file: ConfigFile): void {
     for (const field of this.fields.filter((candidate) => !ignoredInDropIn(candidate, this.minor))) {
-      for (const path of spellings(file, field)) this.setFromFile(field, file, path);
+      for (const path of spellings(file, field)) {
+        this.setFromFile(field, file, path, withoutNulls(getIn(file.data, path) ?? null));
+      }
     }
   }
 
@@ -129,6 +129,10 @@ export class Merge {
         source: this.sources.get(name),
       }));
   }
+}
+
+function withoutNulls(value: Json): Json {
+  return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)) : value;
 }
 
 /** The paths in a file that name a field when case is ignored. */

@@ -44,7 +44,7 @@ function resolveEnvironment(files: FileTree, unit: Unit, problems: Problem[]): M
   for (const { value, source } of unit.values.get('Service.EnvironmentFile') ?? []) {
     const pattern = unescapeSpecifiers(value.replace(/^-/, ''));
     if (!pattern.startsWith('/')) continue;
-    const found = (pattern.includes('*') ? files.glob(pattern) : [pattern]).filter((f) => files.read(f) !== undefined);
+    const found = (/[*?[]/.test(pattern) ? files.glob(pattern) : [pattern]).filter((f) => files.read(f) !== undefined);
     if (found.length === 0 && !value.startsWith('-')) {
       const remedy = 'Create the file, or put a - before its path.';
       problems.push({ message: `the environment file ${pattern} does not exist`, remedy, source });

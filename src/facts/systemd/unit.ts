@@ -17,6 +17,9 @@ export interface Unit {
   values: Map<string, UnitValue[]>;
 }
 
+/** Unlike other lists, these cannot be emptied by a drop-in. */
+const DEPENDENCY = /^(?:After|Before|Wants|Requires|Requisite|BindsTo|PartOf|Upholds|Conflicts|OnFailure|OnSuccess)$/;
+
 /** Strongest first. */
 function searchPath(files: FileTree): string[] {
   return [
@@ -39,6 +42,7 @@ export function resolveUnit(files: FileTree, name: string): Unit {
   const values = new Map<string, UnitValue[]>();
   for (const file of [...fragment, ...extras]) {
     for (const { section, key, value, line } of parseUnitFile(files.read(file) ?? '').directives) {
+      if (value === '' && DEPENDENCY.test(key)) continue;
       const earlier = isListDirective(key) ? (values.get(`${section}.${key}`) ?? []) : [];
       values.set(`${section}.${key}`, value === '' ? [] : [...earlier, { value, source: { file, line } }]);
     }

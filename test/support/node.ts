@@ -1,0 +1,166 @@
+// A node without a machine: each daemon takes on what its files say when it starts, and keeps that until restarted.
+import { nextKubeletDriver, nextPodLayout } from '../../src/facts/cgroup-drivers.ts';
+import { type Facts, type Observation, withFiles } from '../../src/facts/facts.ts';
+import { CONTAINERD, KUBELET } from '../../src/facts/system.ts';
+import type { Service } from '../../src/facts/systemd/service.ts';
+import { plainValues } from '../../src/facts/systemd/unit.ts';
+import { shutdownSeconds } from '../../src/formats/kubelet/rules.ts';
+import { parseVersion } from '../../src/formats/version.ts';
+import type { Operation, Plan } from '../../src/model/plan.ts';
+import { DIRECTORY, type Disk, fileTree, itemOf } from './files.ts';
+import { kubeadmFiles } from './kubeadm.ts';
+
+export interface Node extends Facts {
+  disk: Disk;
+  /** Whether a healthy kubelet has pods to start. */
+  hasPods: boolean;
+}
+
+export interface NodeOptions {
+  kubelet?: string;
+  containerd?: string;
+  systemd?: number;
+  /** On top of kubeadm's, and there before the daemons started. */
+  files?: Disk;
+  pods?: boolean;
+}
+
+const STOPPED = { activeState: 'inactive', pid: 0 };
+
+function stoppedService(name: string): Service {
+  const idle = { invocation: '', restarts: 0, startedAtUptime: 0, needsReload: false };
+  return { name, loadState: 'loaded', ...STOPPED, ...idle };
+}
+
+/** The node with parts of its live state replaced. */
+export function withLive(node: Node, live: { [Part in keyof Observation]?: Partial<Observation[Part]> }): Node {
+  const { system, kubelet, containerd, logind } = node;
+  const observation = {
+    system: { ...system, ...live.system },
+    kubelet: { ...kubelet, ...live.kubelet },
+    containerd: { ...containerd, ...live.containerd },
+    logind: { ...logind, ...live.logind },
+  };
+  return { ...node, ...observation };
+}
+
+/** The node after someone changed files under the running daemons. */
+export function edited(node: Node, files: Disk): Node {
+  const uptime = node.system.uptime + 1;
+  const stamped = Object.entries(files).map(([path, item]) => [
+    path,
+    item === null ? null : { ...itemOf(item), changedAt: uptime },
+  ]);
+  const disk = { ...node.disk, ...Object.fromEntries(stamped) };
+  return { ...node, ...withFiles(withLive(node, { system: { uptime } }), fileTree(disk)), disk };
+}
+
+function started(node: Node, daemon: 'kubelet' | 'containerd', files: Disk = {}): Node {
+  const service = node.system[daemon];
+  const now = node.system.uptime + 1;
+  const running = { ...service, activeState: 'active', pid: 100 + now, invocation: `i${now}`, startedAtUptime: now };
+  const marker = { [`/run/systemd/units/invocation:${service.name}`]: { link: running.invocation } };
+  return edited(withLive(node, { system: { [daemon]: running } }), { ...marker, ...files });
+}
+
+function stopKubelet(node: Node): Node {
+  return withLive(node, {
+    system: { kubelet: { ...node.system.kubelet, ...STOPPED } },
+    kubelet: { process: undefined, healthy: false },
+    logind: { lockHolders: [] },
+  });
+}
+
+function startKubelet(node: Node): Node {
+  const { problems, awaitingJoin, config, flags, command, unit } = node.next.kubelet;
+  if (problems.length > 0 || awaitingJoin || !node.containerd.cri) {
+    const looping = { ...node.system.kubelet, activeState: 'activating', pid: 0 };
+    return withLive(stopKubelet(node), { system: { kubelet: looping } });
+  }
+  const checkpoint = JSON.stringify({ policyName: config.values.cpuManagerPolicy });
+  const running = started(node, 'kubelet', { '/var/lib/kubelet/cpu_manager_state': checkpoint });
+  const period = shutdownSeconds({ get: (field) => config.values[field] });
+  const [{ driver }, layout] = [nextKubeletDriver(node), nextPodLayout(node)];
+  const { containers } = node.containerd;
+  const process = {
+    minor: node.kubelet.installed.minor,
+    flags,
+    environment: [...command.environment].map(([name, { value }]) => `${name}=${value}`),
+    config: config.values,
+    unit: plainValues(unit),
+  };
+  return withLive(running, {
+    system: { podCgroups: driver ? [driver] : [] },
+    kubelet: { process, healthy: true },
+    logind: { lockHolders: period > 0 && period <= (node.logind.seconds ?? 0) ? [running.system.kubelet.pid] : [] },
+    containerd: { containers: containers.length === 0 && node.hasPods && layout ? [layout] : containers },
+  });
+}
+
+function startContainerd(node: Node): Node {
+  const { problems, criProblems, defaultHandler, handlers, cri: config } = node.next.containerd;
+  const cri = problems.length + criProblems.length === 0 ? { defaultHandler, handlers, config } : undefined;
+  return withLive(problems.length === 0 ? started(node, 'containerd') : node, { containerd: { cri } });
+}
+
+function perform(node: Node, operation: Operation): Node {
+  switch (operation.kind) {
+    case 'stop-unit':
+      return operation.unit === KUBELET ? stopKubelet(node) : withLive(node, { containerd: { cri: undefined } });
+    case 'restart-unit':
+      return operation.unit === KUBELET ? startKubelet(node) : startContainerd(node);
+    case 'reload-systemd':
+      return node;
+    case 'reload-logind':
+      return withLive(node, { logind: { seconds: node.next.logind.seconds } });
+    case 'stop-pods': {
+      const containers = node.containerd.containers.filter((layout) => layout === operation.except);
+      return withLive(node, { containerd: { containers } });
+    }
+    case 'discard-checkpoint':
+      return edited(node, { [operation.path]: null });
+  }
+}
+
+/** A freshly booted node. With no options it is healthy, and on the systemd driver throughout. */
+export function bootNode(options: NodeOptions = {}): Node {
+  const { kubelet = '1.34.3', containerd = '1.7.24', systemd = 252, files = {}, pods = true } = options;
+  const minor = parseVersion(kubelet)?.[1] ?? 0;
+  const disk = { ...kubeadmFiles(minor), ...files };
+  const observation: Observation = {
+    system: {
+      systemdVersion: systemd,
+      cgroupVersion: 2,
+      swapIsOn: false,
+      uptime: 0,
+      podCgroups: [],
+      kubelet: stoppedService(KUBELET),
+      containerd: stoppedService(CONTAINERD),
+    },
+    kubelet: { installed: { version: kubelet, minor }, healthy: false, skippedDirectives: [] },
+    containerd: { installed: { version: parseVersion(containerd) ?? [0, 0, 0] }, containers: [] },
+    logind: {},
+  };
+  const facts = withFiles(observation, fileTree(disk));
+  const node = { ...facts, disk, hasPods: pods, logind: { seconds: facts.next.logind.seconds, lockHolders: [] } };
+  return startKubelet(startContainerd(node));
+}
+
+/** The node once the engine has carried out `plan`. */
+export function applied(node: Node, { directories, files, state, actions }: Plan): Node {
+  const written = [...files, ...(state ? [state] : [])].map(({ target, after, mode }) => [
+    target,
+    after === null ? null : { content: after, mode: mode ?? node.files.stat(target)?.mode },
+  ]);
+  const made = directories.map((path) => [path, DIRECTORY]);
+  return actions.reduce(perform, edited(node, Object.fromEntries([...made, ...written])));
+}
+
+/** The content of every file but the records that provision and the kubelet keep for themselves. */
+export function configurationOf({ disk }: Node): Record<string, string> {
+  const entries = Object.entries(disk).flatMap(([path, item]) => {
+    const content = itemOf(item)?.content;
+    return content === undefined || /^\/var\/lib\/provision\/|_state$/.test(path) ? [] : [[path, String(content)]];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,38 @@
+import { expect } from 'vitest';
+import { assess } from '../../src/engine/assess.ts';
+import { propose } from '../../src/engine/propose.ts';
+import type { Finding } from '../../src/model/finding.ts';
+import type { JsonObject } from '../../src/model/json.ts';
+import type { Operation } from '../../src/model/plan.ts';
+import type { Spec } from '../../src/model/spec.ts';
+import { applied, type Node } from './node.ts';
+
+export const config = (fields: JsonObject): Spec => ({ kubelet: { config: fields } });
+
+export const ids = ({ findings }: { findings: Finding[] }) => findings.map(({ id }) => id);
+
+/** Such as `reload-systemd` and `restart-unit kubelet`. */
+export const kinds = (operations: Operation[]) =>
+  operations.map((step) => ('unit' in step ? `${step.kind} ${step.unit.replace('.service', '')}` : step.kind));
+
+export function proposal(node: Node, spec: Spec, permissions = {}) {
+  return propose('production', spec, node, { disrupt: true, takeOver: false, ...permissions });
+}
+
+/** Applies `spec`, and holds the plan to what every plan promises: the node is then as declared, and stays put. */
+export function converge(node: Node, spec: Spec) {
+  const { status, plan, findings } = proposal(node, spec);
+  if (status !== 'changed' || !plan) throw new Error(`${status}: ${JSON.stringify(findings)}`);
+  const after = applied(node, plan);
+  expect(assess(spec, after).settings.filter(({ liveHolds, nextHolds }) => !liveHolds || !nextHolds)).toEqual([]);
+  expect(proposal(after, spec)).toEqual(assess(spec, after));
+  const written = Object.fromEntries(plan.files.map((file) => [file.path, file.after]));
+  return { plan, findings, after, written, paths: Object.keys(written), actions: kinds(plan.actions) };
+}
+
+/** The findings of a host that is refused. */
+export function refusal(node: Node, spec: Spec) {
+  const { status, plan, findings } = proposal(node, spec);
+  expect({ status, plan }).toEqual({ status: 'refused', plan: undefined });
+  return findings;
+}
