@@ -21,7 +21,7 @@ export function itemOf(value: Disk[string] | undefined): Item | undefined {
   return typeof value === 'string' ? { content: value } : (value ?? undefined);
 }
 
-/** Has an answer for every path, as the real source does once it has fetched all that was missed. */
+/** Has an answer for every path, worked out when first asked for. */
 class Answers<T> extends Map<string, T> {
   constructor(private readonly answer: (path: string) => T) {
     super();
@@ -48,13 +48,13 @@ export function fileTree(disk: Disk): FileTree {
     }
   }
 
+  const follow = (path: string): string => realPaths.get(path) ?? path;
   const inRealParent = (path: string) => posix.join(follow(posix.dirname(path)), posix.basename(path));
-  function follow(path: string): string {
-    if (path === '/') return path;
-    const place = inRealParent(path);
+  const realPaths = new Answers((path) => {
+    const place = path === '/' ? path : inRealParent(path);
     const link = items.get(place)?.link;
     return link ? follow(posix.resolve(posix.dirname(place), link)) : place;
-  }
+  });
 
   function describe(path: string): Entry | null {
     const own = items.get(inRealParent(path));
@@ -76,6 +76,7 @@ export function fileTree(disk: Disk): FileTree {
 
   function list(directory: string): string[] {
     const real = follow(directory);
+    if (!items.has(real)) return [];
     const children = [...items.keys()].filter((path) => path !== '/' && posix.dirname(path) === real);
     return children.map((path) => posix.join(directory, posix.basename(path)));
   }

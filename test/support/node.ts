@@ -44,15 +44,21 @@ export function withLive(node: Node, live: { [Part in keyof Observation]?: Parti
   return { ...node, ...observation };
 }
 
-/** The node after someone changed files under the running daemons. */
-export function edited(node: Node, files: Disk): Node {
+/** Leaves `next` as it was, which saves time where the files are no configuration. */
+function stored(node: Node, files: Disk): Node {
   const uptime = node.system.uptime + 1;
   const stamped = Object.entries(files).map(([path, item]) => [
     path,
     item === null ? null : { ...itemOf(item), changedAt: uptime },
   ]);
   const disk = { ...node.disk, ...Object.fromEntries(stamped) };
-  return { ...node, ...withFiles(withLive(node, { system: { uptime } }), fileTree(disk)), disk };
+  return { ...withLive(node, { system: { uptime } }), disk, files: fileTree(disk) };
+}
+
+/** The node after someone changed files under the running daemons. */
+export function edited(node: Node, files: Disk): Node {
+  const changed = stored(node, files);
+  return { ...changed, ...withFiles(changed, changed.files) };
 }
 
 function started(node: Node, daemon: 'kubelet' | 'containerd', files: Disk = {}): Node {
@@ -60,7 +66,7 @@ function started(node: Node, daemon: 'kubelet' | 'containerd', files: Disk = {})
   const now = node.system.uptime + 1;
   const running = { ...service, activeState: 'active', pid: 100 + now, invocation: `i${now}`, startedAtUptime: now };
   const marker = { [`/run/systemd/units/invocation:${service.name}`]: { link: running.invocation } };
-  return edited(withLive(node, { system: { [daemon]: running } }), { ...marker, ...files });
+  return stored(withLive(node, { system: { [daemon]: running } }), { ...marker, ...files });
 }
 
 function stopKubelet(node: Node): Node {

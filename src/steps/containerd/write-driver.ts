@@ -125,8 +125,11 @@ export function writeDriver(driver: CgroupDriver, facts: Facts, draft: Draft): v
   if (legacy) draft.repairKey('toml', legacy.file.path, ['plugins', legacy.plugin, 'systemd_cgroup'], false);
 
   const dropIn = proposeDropIn(config, driver, binary, draft.files);
-  const tried = dropIn && resolve(draft.files.with(...dropIn));
-  const wins = tried && runcHandlers(config).every((name) => tableOf(tried, driverKey(name))?.file.path === dropIn[0]);
-  if (wins) draft.writeOwn(...dropIn);
+  const wins = (path: string, content: string): boolean => {
+    const tried = resolve(draft.files.with(path, content));
+    const decides = (handler: string): boolean => tableOf(tried, driverKey(handler))?.file.path === path;
+    return tried.problems.length === 0 && runcHandlers(config).every(decides);
+  };
+  if (dropIn && wins(...dropIn)) draft.writeOwn(...dropIn);
   else editHandlers(config, driver, binary, draft);
 }

@@ -49,14 +49,15 @@ function rivalPeriods(declared: ConfigValue[], { values }: KubeletConfig): Confi
     .map((field) => ({ field, value: field.type.zero }));
 }
 
+/** Every occurrence of such a flag goes: an earlier one would otherwise come into force. */
 function defeatingFlags(wanted: ConfigValue[], flags: Flag<Argument>[], { values }: KubeletConfig): Flag<Argument>[] {
-  return flags.filter((flag) =>
-    wanted.some((key) => {
-      if (key.field.flag !== flag.name || sameValue(key, lookUp(values, key), key.value)) return false;
-      // Unlike other maps, feature gates merge with the files, so only a flag that names the gate is in the way.
-      return key.field.name !== 'featureGates' || `${key.entry}` in objectIn(key.field.type.fromFlag(flag.value));
-    }),
-  );
+  const defeats = (flag: Flag<Argument>, key: ConfigValue): boolean => {
+    if (key.field.flag !== flag.name || sameValue(key, lookUp(values, key), key.value)) return false;
+    // Unlike other maps, feature gates merge with the files, so only a flag that names the gate is in the way.
+    return key.field.name !== 'featureGates' || `${key.entry}` in objectIn(key.field.type.fromFlag(flag.value));
+  };
+  const names = flags.filter((flag) => wanted.some((key) => defeats(flag, key))).map(({ name }) => name);
+  return flags.filter(({ name }) => names.includes(name));
 }
 
 /**
@@ -129,6 +130,8 @@ function writeDropIn(keys: ConfigValue[], directory: string, draft: Draft): void
 
 /** `base` is the kubelet with nothing of ours in its files. */
 export function writeConfig(declared: ConfigValue[], base: NextKubelet, facts: Facts, draft: Draft): FlagChanges {
+  // A drop-in of ours can outlive the flag that read it.
+  draft.removeOwn([USUAL_DIRECTORY, PRIVATE_DIRECTORY].flatMap((path) => walkDropIns(draft.files, path).dropIns));
   if (declared.length === 0) return { add: [], remove: [] };
   const { minor } = facts.kubelet.installed;
   const directory = chooseDirectory(base, facts, draft);

@@ -1,0 +1,38 @@
+// Results written out by hand, so that the tests of reports do not depend on what the engine says.
+import type { Plan } from '../../src/model/plan.ts';
+import type { HostResult } from '../../src/model/result.ts';
+import { judge, type Live, observed } from '../../src/model/setting.ts';
+
+export const SOURCE = { file: '/etc/default/kubelet', line: 2 };
+
+export const FINDING = {
+  id: 'some-fault',
+  severity: 'error' as const,
+  message: 'It is broken.\nThis is why.',
+  remedy: 'Mend it.',
+  source: SOURCE,
+};
+
+export function setting<T>(key: string, wanted: T, next = wanted, live: Live<T> = observed(next)) {
+  return judge({ path: key.split('.'), wanted, live, next, source: SOURCE });
+}
+
+export const fileChange = (path: string, before: string | null, after: string | null) => ({
+  path,
+  target: path,
+  before,
+  after,
+});
+
+export function plan(parts: Partial<Plan>): Plan {
+  return { directories: [], files: [], actions: [], undo: [], removals: [], ...parts };
+}
+
+export function host(parts: Partial<HostResult>): HostResult {
+  return { name: 'node1', status: 'ok', settings: [], findings: [], ...parts };
+}
+
+export const PLAN = plan({
+  files: [fileChange('/var/lib/kubelet/config.yaml', 'a: 1\nmaxPods: 20\n', 'a: 1\nmaxPods: 50\n')],
+  actions: [{ kind: 'restart-unit', unit: 'kubelet.service', impact: 'restart', reasons: ['kubelet.config.maxPods'] }],
+});
