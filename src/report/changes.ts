@@ -1,9 +1,10 @@
 // A plan as the list of changes that both the text and the JSON report show.
 import { structuredPatch } from 'diff';
 import { isOwnName } from '../formats/drop-in-order.ts';
-import { HIDDEN, redact } from '../formats/redact.ts';
+import { redact } from '../formats/redact.ts';
 import type { Json } from '../model/json.ts';
 import { describeOperation, type FileChange, type Impact, type Operation, type Plan } from '../model/plan.ts';
+import { redactFile, redactValue } from './secrets.ts';
 
 export type Change = { impact: Impact; summary: string } & (
   | { kind: 'withdraw-setting'; key: string; was: Json; becomes: Json }
@@ -12,17 +13,11 @@ export type Change = { impact: Impact; summary: string } & (
   | { kind: 'record-inventory' }
 );
 
-/** Hides the lines under `staticPodURLHeader:`, whose values are credentials under any name. */
-function maskHeaders(text: string): string[] {
-  const block = /^( *)"?staticPodURLHeader"?:.*(?:\n\1[ -].*)+/gim;
-  return text.replace(block, (lines) => lines.replace(/(?<=\n *)\S.*/g, HIDDEN)).split('\n');
-}
-
 function diffOf({ path, before, after }: FileChange): string {
   // Other people's files hold registry passwords and proxies, so of those only the changed lines are shown.
   const context = isOwnName(path) ? 3 : 0;
   const { hunks } = structuredPatch(path, path, before ?? '', after ?? '', '', '', { context });
-  const [old, fresh] = [maskHeaders(before ?? ''), maskHeaders(after ?? '')];
+  const [old, fresh] = [redactFile(before ?? ''), redactFile(after ?? '')];
   return hunks
     .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => {
       let [oldAt, newAt] = [oldStart - 1, newStart - 1];
@@ -32,7 +27,7 @@ function diffOf({ path, before, after }: FileChange): string {
           const text = line.startsWith('+') ? fresh[newAt] : old[oldAt];
           if (!line.startsWith('+')) oldAt++;
           if (!line.startsWith('-')) newAt++;
-          return line.charAt(0) + redact(text?.replace(/\r$/, '') ?? '');
+          return line.charAt(0) + (text ?? '');
         });
       // In a unified diff an empty range names the line before it.
       const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
@@ -48,9 +43,10 @@ export function show(value: Json): string {
 export function changesOf(plan: Plan | undefined): Change[] {
   if (!plan) return [];
   const changes: Change[] = [
-    ...plan.removals.map((removal): Change => {
-      const summary = `withdraw ${removal.key}: ${show(removal.was)} becomes ${show(removal.becomes)}`;
-      return { kind: 'withdraw-setting', impact: 'none', summary, ...removal };
+    ...plan.removals.map(({ key, ...values }): Change => {
+      const [was, becomes] = [redactValue(key, values.was), redactValue(key, values.becomes)];
+      const summary = `withdraw ${key}: ${show(was)} becomes ${show(becomes)}`;
+      return { kind: 'withdraw-setting', impact: 'none', summary, key, was, becomes };
     }),
     ...plan.files.map((file): Change => {
       const verb = file.before === null ? 'create' : file.after === null ? 'remove' : 'edit';

@@ -6,6 +6,7 @@ import type { Command, HostResult, ProgressEvent, Status } from '../model/result
 import { type Setting, statusOf } from '../model/setting.ts';
 import type { Inventory } from '../model/spec.ts';
 import { type Change, changesOf, show } from './changes.ts';
+import { redactLines, redactValue } from './secrets.ts';
 
 type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -25,6 +26,10 @@ const STATUS_COLORS: Record<Status, 'green' | 'yellow' | 'red'> = {
 /** Text from a node must not be able to move the cursor or recolour the terminal. */
 function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+}
+
+function safe(text: string): string {
+  return printable(redactLines(text));
 }
 
 function indent(lines: string[]): string[] {
@@ -83,7 +88,7 @@ export class TextReport {
   }
 
   progress({ host, phase, detail }: ProgressEvent): string {
-    return `${this.colors.dim(printable(`${host}: ${phase}${detail ? `: ${detail}` : ''}`))}\n`;
+    return `${this.colors.dim(safe(`${host}: ${phase}${detail ? `: ${detail}` : ''}`))}\n`;
   }
 
   private hostBody(command: Command, { status, settings, findings, plan }: HostResult, verbose: boolean): string[] {
@@ -102,12 +107,12 @@ export class TextReport {
 
   private change(change: Change, detailed: boolean): string[] {
     const { cyan, dim, green, red, yellow } = this.colors;
-    const summary = printable(change.summary);
+    const summary = safe(change.summary);
     if ('reasons' in change) {
       const disrupts = change.impact === 'recreate-pods' ? yellow(' (disrupts pods)') : '';
       return [
         `${cyan(summary)}${disrupts}`,
-        ...(detailed ? indent([dim(printable(`for ${change.reasons.join(', ')}`))]) : []),
+        ...(detailed ? indent([dim(safe(`for ${change.reasons.join(', ')}`))]) : []),
       ];
     }
     const paint = (line: string): string => (line.startsWith('+') ? green : line.startsWith('-') ? red : dim)(line);
@@ -119,8 +124,8 @@ export class TextReport {
 
   private setting(setting: Setting): string[] {
     const { wanted, live, next, evidence, source } = setting;
-    const [key, status] = [printable(setting.key), statusOf(setting)];
-    const value = (text: Setting['live']): string => printable(show(text));
+    const [key, status] = [safe(setting.key), statusOf(setting)];
+    const value = (text: Setting['live']): string => printable(show(redactValue(setting.key, text)));
     if (status === 'ok')
       return [
         `${this.colors.green('ok')}  ${key} = ${value(live ?? next)}  ${this.colors.dim(live === null ? 'at its first start' : evidence)}`,
@@ -134,6 +139,6 @@ export class TextReport {
 
   private finding({ id, severity, message, remedy }: Finding): string[] {
     const color = severity === 'error' ? this.colors.red : this.colors.yellow;
-    return [`${color(severity)}  ${id}`, ...indent([printable(message), `Fix: ${printable(remedy)}`])];
+    return [`${color(severity)}  ${id}`, ...indent([safe(message), `Fix: ${safe(remedy)}`])];
   }
 }

@@ -1,0 +1,29 @@
+// What keeps credentials out of both reports.
+import { HIDDEN, redact } from '../formats/redact.ts';
+import type { Json } from '../model/json.ts';
+
+/** Line by line, so that a key at the end of one line does not swallow the next line of a diff. */
+export function redactLines(text: string): string {
+  return text.replace(/.+/g, redact);
+}
+
+/** A setting's value stands apart from its key, and it is the key that tells a secret: `…Environment.API_TOKEN`. */
+export function redactValue(key: string, value: Json): Json {
+  const secret = typeof value === 'string' && redact(`${key}=${value}`) !== `${redact(key)}=${redact(value)}`;
+  return secret ? HIDDEN : value;
+}
+
+/** A file's lines, without those under `staticPodURLHeader:`, whose values are credentials under any name. */
+export function redactFile(text: string): string[] {
+  let headerIndent: number | undefined;
+  return text.split(/\r?\n/).map((line) => {
+    const indent = line.search(/\S/);
+    if (indent === -1) return line;
+    if (headerIndent !== undefined && (indent > headerIndent || line[indent] === '#'))
+      return line.slice(0, indent) + HIDDEN;
+    headerIndent = /^\s*["']?staticPodURLHeader["']?\s*:/i.test(line) ? indent : undefined;
+    // Here the quotes enclose the name too, so the value runs on past a space.
+    const [, name = '', value = ''] = /^Environment="(\w+)=(.*)"$/.exec(line) ?? [];
+    return redact(name ? `Environment="${name}=${redactValue(name, value)}"` : line);
+  });
+}
