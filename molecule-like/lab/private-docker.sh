@@ -45,8 +45,9 @@ until grep -qs 'API listen on' "$state/log"; do
   sleep 0.2
 done
 chown "$uid" "$state/docker.sock"
+install -d -m 700 -o "$uid" "$state/tmp"
 
 # In the background, since a shell runs no trap while a command is in the foreground.
 nsenter --net="/run/netns/$namespace" setpriv --reuid "$uid" --regid "$gid" --init-groups \
-  env DOCKER_HOST="unix://$state/docker.sock" TESTCONTAINERS_HOST_OVERRIDE=127.0.0.1 "$@" &
+  env TMPDIR="$state/tmp" DOCKER_HOST="unix://$state/docker.sock" TESTCONTAINERS_HOST_OVERRIDE=127.0.0.1 "$@" &
 wait $!

@@ -19,13 +19,21 @@ async function importedImage(): Promise<string> {
   return name;
 }
 
+/** Ends and goes by itself, or an interrupted run would leave it on the user's own engine. */
+class ShortLivedContainer extends GenericContainer {
+  constructor(image: string, command: string[]) {
+    super(image);
+    this.withCommand(['timeout', '10m', ...command]).withAutoRemove(false);
+    this.hostConfig.AutoRemove = true;
+  }
+}
+
 export class SshdHost {
   private constructor(private readonly container: StartedTestContainer) {}
 
   /** Every user accepts the given key. */
   static async start(publicKey: string): Promise<SshdHost> {
-    const container = await new GenericContainer(await importedImage())
-      .withCommand(['/usr/sbin/sshd', '-D', '-e'])
+    const container = await new ShortLivedContainer(await importedImage(), ['/usr/sbin/sshd', '-D', '-e'])
       .withCopyContentToContainer([{ content: publicKey, target: '/etc/ssh/authorized_keys', mode: 0o644 }])
       .withExposedPorts(22)
       .withWaitStrategy(Wait.forLogMessage(/Server listening on/))

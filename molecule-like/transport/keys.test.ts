@@ -105,7 +105,7 @@ describe('the agent', () => {
     const path = lab.inHome('agent');
     const { open } = await listen(undefined, { path });
     vi.stubEnv('SSH_AUTH_SOCK', path);
-    // A key to try next, on what is by then a dead connection.
+    // ssh2 goes on to this key once the agent is let go, and must do no harm on the dead connection.
     await strangeKey('.ssh/id_ed25519');
     const connecting = lab.connect(NO_FILE, { timeoutMs: 2000 });
     await vi.waitUntil(() => open.size === 1, 2000);
