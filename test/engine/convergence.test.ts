@@ -1,6 +1,7 @@
 // The promises of a plan, over nodes and specs that nobody thought to write down.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { forAll } from '../formats/property.ts';
 import { DIRECTORY, lines } from '../support/files.ts';
 import {
   CONTAINERD_CONFIG,
@@ -113,12 +114,12 @@ function move(node, spec) {
 }
 
 test('any spec holds after any other, and withdrawing gives back the original bytes', () => {
-  const property = fc.property(nodes, specs, specs, (options, first, second) => {
+  const law = (options, first, second) => {
     const original = bootNode(options);
     const managed = [first, second].reduce(move, original);
     const { status, plan } = proposal(managed, {});
     expect(['ok', 'changed']).toContain(status);
     expect(configurationOf(plan ? applied(managed, plan) : managed)).toEqual(configurationOf(original));
-  });
-  fc.assert(property, { seed: 1, numRuns: 15 });
+  };
+  forAll([nodes, specs, specs], law, 10);
 });

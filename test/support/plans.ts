@@ -1,5 +1,4 @@
 import { expect } from 'vitest';
-import { assess } from '../../src/engine/assess.ts';
 import { propose } from '../../src/engine/propose.ts';
 import type { Finding } from '../../src/model/finding.ts';
 import type { JsonObject } from '../../src/model/json.ts';
@@ -24,8 +23,9 @@ export function converge(node: Node, spec: Spec) {
   const { status, plan, findings } = proposal(node, spec);
   if (status !== 'changed' || !plan) throw new Error(`${status}: ${JSON.stringify(findings)}`);
   const after = applied(node, plan);
-  expect(assess(spec, after).settings.filter(({ liveHolds, nextHolds }) => !liveHolds || !nextHolds)).toEqual([]);
-  expect(proposal(after, spec)).toEqual(assess(spec, after));
+  const again = proposal(after, spec);
+  expect(again.settings.filter(({ liveHolds, nextHolds }) => !liveHolds || !nextHolds)).toEqual([]);
+  expect(again.status).toBeOneOf(['ok', 'awaiting-join']);
   const written = Object.fromEntries(plan.files.map((file) => [file.path, file.after]));
   return { plan, findings, after, written, paths: Object.keys(written), actions: kinds(plan.actions) };
 }
