@@ -8,8 +8,9 @@ const DECLARE = 'Run `provision apply` with kubelet.config.shutdownGracePeriod d
 
 export const logindConfigBroken: Check = ({ next: { logind } }) => {
   if (!logind.brokenAt) return [];
-  const cause = logind.brokenAt.line ? 'is not a valid section header' : 'is a directory';
-  const message = `${where(logind.brokenAt)} ${cause}, so logind ignores everything after it, later files too.`;
+  const message = logind.brokenAt.line
+    ? `${where(logind.brokenAt)} is not a valid section header, so logind ignores everything after it, later files too.`
+    : `${logind.brokenAt.file} is not a regular file, and logind stops reading its configuration over it.`;
   const remedy = logind.brokenAt.line ? 'Leave nothing on that line but the header.' : 'Remove it.';
   return [error('logind-config-broken', { message, remedy, source: logind.brokenAt })];
 };

@@ -2,6 +2,7 @@
 import { nextKubeletDriver, nextPodLayout, nextRuntimeDriver } from '../facts/cgroup-drivers.ts';
 import type { Facts } from '../facts/facts.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
+import { quoteValue } from '../formats/redact.ts';
 import { error, type Finding, where } from '../model/finding.ts';
 import { type Action, restartedUnits } from '../model/plan.ts';
 import type { Setting } from '../model/setting.ts';
@@ -9,19 +10,21 @@ import { containerdCannotStart, criNotAnswering } from './containerd.ts';
 import { findingsOf } from './index.ts';
 import { kubeletCannotStart, podsCannotStart } from './kubelet.ts';
 import { logindConfigBroken } from './logind.ts';
+import { kernelDefaultsNotKept, swapComesBack } from './next-boot.ts';
 import { pendingContainerdEdits, pendingKubeletEdits } from './pending-edits.ts';
 
 export interface Proposal {
   before: Facts;
   after: Facts;
   actions: Action[];
+  reboots: boolean;
   /** Judged on `after`. */
   settings: Setting[];
   withdrawn: Setting[];
 }
 
 function cannotWin({ key, next, source }: Setting): Finding {
-  const message = `${key} would still be ${JSON.stringify(next)}${source ? `: ${where(source)} overrides what provision can write` : ''}.`;
+  const message = `${key} would still be ${quoteValue(key, next)}${source ? `: ${where(source)} overrides what provision can write` : ''}.`;
   return error('setting-overridden', { message, remedy: 'Take it out there, or declare that value.', source });
 }
 
@@ -41,21 +44,23 @@ function faultsBroughtBack({ before, after }: Proposal): Finding[] {
 }
 
 export function preflight(proposal: Proposal): Finding[] {
-  const { before, after, actions, settings, withdrawn } = proposal;
+  const { before, after, actions, reboots, settings, withdrawn } = proposal;
   const managed = new Set([...settings, ...withdrawn].map(({ key }) => key));
   const manages = (prefix: string): boolean => [...managed].some((key) => key.startsWith(prefix));
-  const [kubeletRestarts, containerdRestarts] = [KUBELET, CONTAINERD].map((unit) =>
-    restartedUnits(actions).includes(unit),
+  const [kubeletRestarts, containerdRestarts] = [KUBELET, CONTAINERD].map(
+    (unit) => reboots || restartedUnits(actions).includes(unit),
   );
 
   const obstacles = [
-    ...(manages('cgroup.') ? containerdCannotStart(after) : []),
+    ...(manages('cgroup.driver') || containerdRestarts ? containerdCannotStart(after) : []),
     ...(manages('kubelet.') || kubeletRestarts ? kubeletCannotStart(after) : []),
     // A kubelet that starts without a runtime exits.
     ...(kubeletRestarts && !containerdRestarts ? criNotAnswering(after) : []),
     ...(settings.some(({ key, nextHolds }) => key.startsWith('logind.') && !nextHolds)
       ? logindConfigBroken(after)
       : []),
+    ...(reboots || withdrawn.some(({ key }) => key === 'swap') ? swapComesBack(after) : []),
+    ...(reboots ? kernelDefaultsNotKept(after) : []),
     ...podsCouldNotStart(proposal),
     ...(podsCannotStart(before).length === 0 ? podsCannotStart(after) : []),
   ];

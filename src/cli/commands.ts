@@ -13,6 +13,7 @@ export interface Options {
   verbose?: boolean;
   concurrency: number;
   disrupt?: boolean;
+  reboot?: boolean;
   takeOver?: boolean;
 }
 
@@ -21,23 +22,28 @@ function textFor(stream: NodeJS.WriteStream): TextReport {
   return new TextReport(!process.env.NO_COLOR && (forced || (stream.isTTY && stream.hasColors()) === true));
 }
 
+/** A second signal ends the process as usual. Each node then undoes its open run by itself. */
+function abortOnInterrupt(): AbortSignal {
+  const controller = new AbortController();
+  const interrupt = (): void => {
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    process.stderr.write('\nInterrupted: rolling back the open hosts. Press Ctrl-C again to leave that to them.\n');
+    controller.abort();
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  return controller.signal;
+}
+
 async function contactHosts(command: Command, inventory: Inventory, options: Options): Promise<number> {
-  const { json, verbose = false, concurrency, disrupt = false, takeOver = false } = options;
+  const { json, verbose = false, concurrency, disrupt = false, reboot = false, takeOver = false } = options;
   // Loaded late: `validate` needs neither SSH nor the engine.
   const { runOnFleet } = await import('../fleet/fleet.ts');
   const progress = textFor(process.stderr);
   const onProgress = (event: ProgressEvent): void => {
     if (verbose || event.phase !== 'reading') process.stderr.write(progress.progress(event));
   };
-  if (command === 'apply') {
-    process.once('SIGINT', () => {
-      process.stderr.write(
-        '\nInterrupted. Each node with an open run undoes it by itself; `provision check` tells how they stand.\n',
-      );
-      process.exit(130);
-    });
-  }
-  const results = await runOnFleet(command, inventory, { concurrency, disrupt, takeOver, onProgress });
+  const signal = command === 'apply' ? abortOnInterrupt() : new AbortController().signal;
+  const results = await runOnFleet(command, inventory, { concurrency, disrupt, reboot, takeOver, signal, onProgress });
   process.stdout.write(
     json ? resultsAsJson(command, results) : textFor(process.stdout).results(command, results, verbose),
   );

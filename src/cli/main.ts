@@ -47,6 +47,7 @@ for (const [name, summary, example] of COMMANDS) {
   if (name === 'check') continue;
   command
     .option('--disrupt', 'allow changes that recreate running pods')
+    .option('--reboot', 'try a new kernel command line in a reboot; with pods, needs --disrupt too')
     .option('--take-over', 'take a node from the inventory that it answers to');
 }
 

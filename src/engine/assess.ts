@@ -12,7 +12,13 @@ export function settingsOf(spec: Spec, facts: Facts): Setting[] {
 /** Wanted against live and next. Known drift outranks a value that could not be checked. */
 export function assess(spec: Spec, facts: Facts): Outcome {
   const settings = settingsOf(spec, facts);
-  const fault = (['drifted', 'unchecked'] as const).find((status) => settings.map(statusOf).includes(status));
+  const fault = (['drifted', 'unchecked', 'awaiting-reboot'] as const).find((status) =>
+    settings.map(statusOf).includes(status),
+  );
   const status = fault ?? (facts.next.kubelet.awaitingJoin ? 'awaiting-join' : 'ok');
-  return { status, settings, findings: findingsOf(facts) };
+  return {
+    status,
+    settings,
+    findings: [...findingsOf(facts), ...STEPS.flatMap((step) => step.diagnose?.(spec, facts) ?? [])],
+  };
 }

@@ -1,30 +1,37 @@
 // What must hold after a change, and after its undo.
 import { isDeepStrictEqual } from 'node:util';
+import { type Check, quoting } from '../checks/check.ts';
 import { criNotAnswering } from '../checks/containerd.ts';
 import { VITAL_CHECKS } from '../checks/index.ts';
 import { directiveSkipped, kubeletUnhealthy } from '../checks/kubelet.ts';
 import type { Facts } from '../facts/facts.ts';
+import { complaintOf, hasFailed, serviceOf } from '../facts/services.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
+import type { Service } from '../facts/systemd/service.ts';
+import { quoteValue } from '../formats/redact.ts';
 import { error, type Finding, where } from '../model/finding.ts';
-import { type Operation, type Plan, restartedUnits } from '../model/plan.ts';
-import { type Setting, statusOf, withdrawn } from '../model/setting.ts';
+import { allActions, allFiles, type Operation, type Plan, restartedUnits } from '../model/plan.ts';
+import { needsBoot, type Setting, withdrawn } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { settingsOf } from './assess.ts';
-import { allFiles } from './primitives.ts';
+import { RunClosed } from './transaction.ts';
 
 /** What must hold on the node. */
 export interface Expectation {
   spec: Spec;
-  /** The units that were restarted and must stay up. */
-  restarted: string[];
+  /** The units that were started and must stay up. */
+  staysUp: string[];
+  afterBoot: boolean;
   objections(facts: Facts): Finding[];
   /** Those that waiting will not cure. */
   fatal?(facts: Facts): Finding[];
+  /** Faults from before the run that it may have cured. They are worth a short wait, and no undo. */
+  hopes?: readonly Check[];
 }
 
 function unproven({ key, live, next, evidence, source }: Setting, expected: string): Finding {
-  const now = evidence === 'unknown' ? 'unknown' : JSON.stringify(live);
-  const message = `${key} should be ${expected}, but is ${now} now and ${JSON.stringify(next)} after a restart${source ? ` (${where(source)})` : ''}.`;
+  const now = evidence === 'unknown' ? 'unknown' : quoteValue(key, live);
+  const message = `${key} should be ${expected}, but is ${now} now and ${quoteValue(key, next)} after a restart${source ? ` (${where(source)})` : ''}.`;
   return error('setting-not-live', { message, remedy: 'If the node is only slow, raise timeouts.verify.', source });
 }
 
@@ -32,7 +39,7 @@ function unproven({ key, live, next, evidence, source }: Setting, expected: stri
 function regressions(before: Facts, facts: Facts, operations: Operation[]): Finding[] {
   const findings = VITAL_CHECKS.flatMap((check) => (check(before).length === 0 ? check(facts) : []));
   // Two, because a sandbox can start where no container does.
-  const expected = operations.some(({ kind }) => kind === 'stop-pods')
+  const expected = operations.some(({ kind }) => kind === 'stop-pods' || kind === 'reboot')
     ? Math.min(before.containerd.containers.length, 2)
     : 0;
   if (facts.containerd.containers.length < expected) {
@@ -48,20 +55,57 @@ export const VITAL_SIGN = new Map([
   [CONTAINERD, criNotAnswering],
 ]);
 
-export function changeHolds(spec: Spec, plan: Plan, before: Facts): Expectation {
+/** Whether a started unit has ended. `earlier` is its invocation at the last look. */
+export function exited(facts: Facts, service: Service, earlier = service.invocation): Finding[] {
+  const { name, pid, invocation } = service;
+  const vitalSign = VITAL_SIGN.get(name);
+  // Any other unit may be one that does its job and ends.
+  if (invocation === earlier && !(vitalSign ? pid === 0 : hasFailed(service))) return [];
+  const signs = vitalSign?.(facts) ?? [];
+  if (signs.length > 0) return signs;
+  const message = `${name} exited after its start.${quoting(complaintOf(facts, service))}`;
+  return [error('daemon-exited', { message, remedy: `See \`journalctl -u ${name}\`.` })];
+}
+
+function workedBefore(name: string, before: Facts): boolean {
+  return VITAL_SIGN.has(name) ? VITAL_SIGN.get(name)?.(before).length === 0 : !hasFailed(serviceOf(before, name));
+}
+
+function daemonsThatWorked(before: Facts): string[] {
+  return [CONTAINERD, ...(before.next.kubelet.awaitingJoin ? [] : [KUBELET])].filter((name) =>
+    workedBefore(name, before),
+  );
+}
+
+/** In a trial boot the default entry is still the old one. */
+export function changeHolds(spec: Spec, plan: Plan, before: Facts, phase: 'trial' | 'final'): Expectation {
   const previous = before.records.state?.spec ?? {};
+  const afterBoot = plan.reboot !== undefined;
+  const holds = (setting: Setting): boolean =>
+    needsBoot(setting)
+      ? (setting.liveHolds || !afterBoot) && (setting.nextHolds || phase === 'trial')
+      : setting.liveHolds && setting.nextHolds;
+  const promoted = plan.trial !== undefined && phase === 'final';
+  const mayCure = afterBoot || plan.actions.some(({ kind }) => kind === 'swap-off');
   return {
     spec,
-    restarted: restartedUnits(plan.actions),
-    fatal: directiveSkipped,
+    staysUp: promoted ? [] : afterBoot ? daemonsThatWorked(before) : restartedUnits(plan.actions),
+    afterBoot,
+    hopes: mayCure && !promoted ? VITAL_CHECKS : [],
+    fatal(facts) {
+      if (!facts.records.runIsOpen) throw new RunClosed();
+      return directiveSkipped(facts);
+    },
     objections(facts) {
       const settings = settingsOf(spec, facts);
-      const lingering = withdrawn(settingsOf(previous, facts), settings).filter(({ pending }) => pending);
+      const lingering = withdrawn(settingsOf(previous, facts), settings).filter(
+        (setting) => setting.pending && !needsBoot(setting),
+      );
       return [
-        ...regressions(before, facts, plan.actions),
+        ...regressions(before, facts, allActions(plan)),
         ...settings
-          .filter((setting) => statusOf(setting) !== 'ok')
-          .map((setting) => unproven(setting, JSON.stringify(setting.wanted))),
+          .filter((setting) => !holds(setting))
+          .map((setting) => unproven(setting, quoteValue(setting.key, setting.wanted))),
         ...lingering.map((setting) => unproven(setting, 'back to what it replaced')),
       ];
     },
@@ -77,7 +121,11 @@ export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts): Expectati
   ];
   return {
     spec,
-    restarted: restartedUnits(plan.undo).filter((unit) => VITAL_SIGN.get(unit)?.(before).length === 0),
+    staysUp: plan.reboot
+      ? daemonsThatWorked(before)
+      : restartedUnits(plan.undo).filter((name) => workedBefore(name, before)),
+    // The node may have gone down and come up again by now.
+    afterBoot: true,
     fatal: (facts) =>
       allFiles(plan)
         .filter(({ path }) => !isDeepStrictEqual(signature(before, path), signature(facts, path)))
@@ -89,12 +137,12 @@ export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts): Expectati
           }),
         ),
     objections: (facts) => [
-      ...regressions(before, facts, plan.undo),
+      ...regressions(before, facts, [...plan.undo, ...(plan.reboot ? [plan.reboot] : [])]),
       ...settingsOf(spec, facts).flatMap((setting) => {
         const old = earlier.find(({ key }) => key === setting.key);
         // A restart loads what was on disk, which may have been ahead of the process.
         const restored = !old || [old.live, old.next].some((value) => isDeepStrictEqual(value, setting.live));
-        return restored ? [] : [unproven(setting, `${JSON.stringify(old.live)} again`)];
+        return restored ? [] : [unproven(setting, `${quoteValue(old.key, old.live)} again`)];
       }),
     ],
   };

@@ -2,36 +2,32 @@ import { observe } from '../facts/facts.ts';
 import { Reader } from '../facts/reader.ts';
 import { error, Refusal } from '../model/finding.ts';
 import type { Command, Outcome } from '../model/result.ts';
-import { type Shell, TransportError } from '../transport/shell.ts';
-import { apply, type HostContext } from './apply.ts';
+import { TransportError } from '../transport/shell.ts';
+import { apply } from './apply.ts';
 import { assess } from './assess.ts';
+import type { HostContext } from './context.ts';
 import { otherOwner, propose } from './propose.ts';
 
-async function check({ host, run, connect }: HostContext): Promise<Outcome> {
-  return observe(new Reader(await connect()), (facts) => {
+function check({ host, run, shell }: HostContext): Promise<Outcome> {
+  return observe(new Reader(shell), (facts) => {
     const outcome = assess(host.spec, facts);
     const owner = otherOwner(run.inventory, facts);
     return owner ? { ...outcome, findings: [{ ...owner, severity: 'warning' }, ...outcome.findings] } : outcome;
   });
 }
 
-async function plan({ host, run, permissions, connect }: HostContext): Promise<Outcome> {
-  return observe(new Reader(await connect()), (facts) => propose(run.inventory, host.spec, facts, permissions));
+function plan({ host, run, permissions, shell }: HostContext): Promise<Outcome> {
+  return observe(new Reader(shell), (facts) => propose(run.inventory, host.spec, facts, permissions));
 }
 
 const COMMANDS = { check, plan, apply };
 
 /** Never rejects: whatever befalls one host is that host's outcome. */
 export async function runOnHost(command: Command, context: HostContext): Promise<Outcome> {
-  const shells: Shell[] = [];
-  const connect = async (): Promise<Shell> => {
-    const shell = await context.connect();
-    shells.push(shell);
-    return shell;
-  };
+  if (context.signal.aborted) return { status: 'skipped', settings: [], findings: [] };
   try {
     context.report('reading');
-    return await COMMANDS[command]({ ...context, connect });
+    return await COMMANDS[command](context);
   } catch (cause) {
     if (cause instanceof Refusal) return { status: 'refused', settings: [], findings: cause.findings };
     if (cause instanceof TransportError) return { status: 'unreachable', settings: [], findings: [cause.finding] };
@@ -41,6 +37,6 @@ export async function runOnHost(command: Command, context: HostContext): Promise
     };
     return { status: 'failed', settings: [], findings: [error('internal-error', problem)] };
   } finally {
-    for (const shell of shells) shell.close();
+    context.shell.close();
   }
 }

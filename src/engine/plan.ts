@@ -1,43 +1,24 @@
 // From a spec and a node's facts to a plan. No I/O.
 import { posix } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { preflight } from '../checks/preflight.ts';
 import { type Facts, withFiles } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
 import type { Finding } from '../model/finding.ts';
-import { type Action, type FileChange, type Plan, restartedUnits } from '../model/plan.ts';
+import { type Action, type FileChange, type Plan, restartedUnits, type Stage } from '../model/plan.ts';
 import { withdrawn } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
-import { FORMAT_VERSION, type NodeState, STATE_FILE } from '../model/state.ts';
-import { Draft } from '../steps/draft.ts';
+import { bootStep } from '../steps/boot/index.ts';
 import { STEPS } from '../steps/index.ts';
+import { type Change, previousSpec, type Step } from '../steps/step.ts';
 import { settingsOf } from './assess.ts';
 import { inOrder, withAllReasons } from './order.ts';
+import { beforeReboot, planBoot } from './plan-boot.ts';
+import { writeFiles } from './write-files.ts';
 
 export interface Planned {
   plan: Plan;
   /** An error among them refuses the host. */
   findings: Finding[];
-}
-
-function writeFiles(spec: Spec, before: Facts): { after: Facts; files: FileChange[]; edits: NodeState['edits'] } {
-  let after = before;
-  const files: FileChange[] = [];
-  const edits: NodeState['edits'] = {};
-  for (const step of STEPS) {
-    if (!step.write) continue;
-    const draft = new Draft(after.files, before.records.state?.edits[step.name] ?? []);
-    step.write(spec, after, draft);
-    edits[step.name] = draft.edits;
-    const changes = draft.changes();
-    files.push(...changes);
-    if (changes.length > 0)
-      after = withFiles(
-        after,
-        changes.reduce((tree, change) => tree.with(change.path, change.after), after.files),
-      );
-  }
-  return { after, files, edits };
 }
 
 function missingDirectories(changes: FileChange[], files: FileTree): string[] {
@@ -60,46 +41,62 @@ function withReloads(actions: Action[], { system, containerd }: Facts): Action[]
   );
 }
 
-function stateChange(state: NodeState, filesChange: boolean, { records, files }: Facts): FileChange | undefined {
-  const known = records.state ?? { inventory: state.inventory, spec: {} };
-  if (!filesChange && known.inventory === state.inventory && isDeepStrictEqual(known.spec, state.spec))
-    return undefined;
-  const [before, after] = [files.read(STATE_FILE) ?? null, `${JSON.stringify(state, null, 2)}\n`];
-  return before === after ? undefined : { path: STATE_FILE, target: STATE_FILE, before, after, mode: 0o600 };
+/** What the daemons will find once the actions are done, beyond the new files. */
+function foresee(facts: Facts, actions: Action[], cgroupVersion = facts.system.cgroupVersion): Facts {
+  const swapIsOn = facts.system.swapIsOn && !actions.some(({ kind }) => kind === 'swap-off');
+  const files = actions.reduce(
+    (tree, action) => (action.kind === 'discard-checkpoint' ? tree.with(action.path, null) : tree),
+    facts.files,
+  );
+  return withFiles({ ...facts, system: { ...facts.system, swapIsOn, cgroupVersion } }, files);
 }
 
 /** Throws `Refusal` where a step cannot even propose files. */
-export function makePlan(inventory: string, spec: Spec, before: Facts): Planned {
-  const previous = before.records.state?.spec ?? {};
-  const written = writeFiles(spec, before);
-  const byStep = STEPS.map((step) => {
+export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot = false): Planned {
+  const previous = previousSpec(before);
+  const written = writeFiles(inventory, spec, before);
+  const changeFor = (step: Step): Change => {
     const settings = step.verify(spec, written.after);
     const gone = withdrawn(step.verify(previous, written.after), settings);
     const unmet = [...settings.filter(({ liveHolds }) => !liveHolds), ...gone.filter(({ pending }) => pending)];
-    return { step, actions: step.plan({ spec, previous, before, after: written.after, unmet }) };
-  });
+    return { spec, previous, before, after: written.after, unmet };
+  };
+  const stageOf = (step: Step): Stage => {
+    const actions = step.plan(changeFor(step));
+    return { files: written.files.get(step) ?? [], actions, undo: step.rollback(actions, before) };
+  };
+
+  const stages = STEPS.filter((step) => step !== bootStep).map(stageOf);
   const asked = withReloads(
-    byStep.flatMap(({ actions }) => actions),
+    stages.flatMap(({ actions }) => actions),
     before,
   );
   const actions = inOrder(asked).map((action) => withAllReasons(action, asked));
+  const boot = stageOf(bootStep);
+  const { files: markers, findings, cgroupVersion, ...way } = planBoot(changeFor(bootStep), mayReboot);
+  const files = [...stages.flatMap((stage) => stage.files), ...markers];
 
-  const discarded = actions.flatMap((action) => (action.kind === 'discard-checkpoint' ? [action.path] : []));
-  const after = discarded.reduce((facts, path) => withFiles(facts, facts.files.with(path, null)), written.after);
+  const after = foresee(written.after, actions, cgroupVersion);
   const settings = settingsOf(spec, after);
   const gone = withdrawn(settingsOf(previous, after), settings);
-  const state: NodeState = { version: FORMAT_VERSION, inventory, spec, edits: written.edits };
+  const reboots = way.reboot !== undefined;
+  const impossible = findings.filter(({ severity }) => severity === 'error');
   return {
     plan: {
-      directories: missingDirectories(written.files, before.files),
-      files: written.files,
-      actions,
-      undo: inOrder(byStep.flatMap(({ step, actions: own }) => step.rollback(own, before))),
+      directories: missingDirectories([...files, ...boot.files], before.files),
+      files,
+      actions: reboots ? beforeReboot(actions) : actions,
+      undo: inOrder(stages.flatMap(({ undo }) => undo)),
       removals: gone
         .filter(({ derivedFrom }) => !derivedFrom)
         .map(({ key, wanted, next }) => ({ key, was: wanted, becomes: next })),
-      state: stateChange(state, written.files.length > 0, before),
+      state: written.state,
+      boot: boot.files.length + boot.actions.length > 0 ? boot : undefined,
+      ...way,
     },
-    findings: preflight({ before, after, actions, settings, withdrawn: gone }),
+    findings:
+      impossible.length > 0
+        ? impossible
+        : [...preflight({ before, after, actions, reboots, settings, withdrawn: gone }), ...findings],
   };
 }

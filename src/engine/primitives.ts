@@ -1,57 +1,121 @@
 // A plan as calls to the functions of templates/shell, forwards and backwards.
-import { createHash } from 'node:crypto';
+import { digestOf } from '../formats/digest.ts';
 import { shellCommand } from '../formats/shell.ts';
 import { render, shellLibrary } from '../formats/templates.ts';
-import type { FileChange, Operation, Plan } from '../model/plan.ts';
+import {
+  allFiles,
+  describeOperation,
+  type FileChange,
+  type Operation,
+  type Plan,
+  type Stage,
+  stagesOf,
+} from '../model/plan.ts';
 
-export function digestOf(content: string | null): string {
-  return content === null ? 'absent' : createHash('sha256').update(content).digest('hex');
+/** What a run and its undo script both need. */
+export const SHARED_LIBRARY = ['journal', 'switch', 'cri', 'daemons', 'kernel', 'boot'];
+
+export interface Primitive {
+  call: string[];
+  /** Completes "Could not …". */
+  doing: string;
+  /** It takes long enough to be worth a line of progress. */
+  slow?: boolean;
 }
 
 export function base64(content: string): string {
   return Buffer.from(content).toString('base64');
 }
 
-/** The state file is restored like any other. A file's place here names its backup. */
-export function allFiles({ files, state }: Plan): FileChange[] {
-  return state ? [...files, state] : files;
-}
-
-export function fileCall({ target, before, after, mode }: FileChange): string[] {
+function fileCall({ target, before, after, mode, owner = '' }: FileChange): string[] {
   if (after === null) return ['remove_file', target, digestOf(before)];
-  return ['write_file', target, digestOf(before), mode?.toString(8) ?? '', base64(after)];
+  return ['write_file', target, digestOf(before), mode?.toString(8) ?? '', owner, base64(after)];
 }
 
-export function operationCall(operation: Operation): string[] {
+function restoreCall(file: FileChange, plan: Plan): string[] {
+  return ['restore_file', `${allFiles(plan).indexOf(file)}`, file.target, digestOf(file.before), digestOf(file.after)];
+}
+
+function operationCall(operation: Operation): string[] {
+  const name = operation.kind.replaceAll('-', '_');
   switch (operation.kind) {
-    case 'stop-unit':
-      return ['stop_unit', operation.unit];
-    case 'restart-unit':
-      return ['restart_unit', operation.unit];
     case 'reload-systemd':
-      return ['reload_systemd'];
+      return [name];
+    case 'stop-unit':
+    case 'restart-unit':
+      return [name, operation.unit];
     case 'reload-logind':
-      return ['reload_logind', `${operation.awaitSeconds}`];
+      return [name, `${operation.awaitSeconds}`];
     case 'stop-pods':
-      return ['stop_pods', operation.socket, operation.stateDirectory, operation.except ?? ''];
+      return [name, operation.socket, operation.stateDirectory, operation.except ?? ''];
     case 'discard-checkpoint':
-      return ['discard_checkpoint', operation.path];
+    case 'swap-off':
+      return [name, operation.path];
+    case 'swap-on':
+      return [name, operation.path, `${operation.priority}`];
+    case 'load-module':
+    case 'unload-module':
+      return [name, operation.module];
+    case 'set-sysctl':
+      return [name, operation.path, operation.value];
+    case 'regenerate-grub':
+      return [name, operation.path, operation.unlessDigest ?? ''];
+    case 'set-kernelopts':
+      return [name, operation.value];
+    case 'select-trial':
+    case 'deselect-trial':
+      return [name, operation.loader];
+    case 'reboot':
+      return ['reboot_node', operation.entry];
   }
 }
 
-export function undoScript(run: string, plan: Plan): string {
-  const restores = allFiles(plan).map(({ target, before, after }, number) => [
-    'restore_file',
-    `${number}`,
-    target,
-    digestOf(before),
-    digestOf(after),
-  ]);
-  const directories = plan.directories.map((directory) => ['remove_directory', directory]);
+function stagePrimitives(stage: Stage, plan: Plan): Primitive[] {
+  // These notes tell the undo script that putting the files back is no longer enough.
+  const note = (name: string, needed: boolean): Primitive[] =>
+    needed ? [{ call: ['note', name, ''], doing: 'write the journal' }] : [];
+  const files = stage === plan && plan.state ? [...stage.files, plan.state] : stage.files;
+  return [
+    ...note('default-changed', stage === plan.boot),
+    ...files.map((file) => ({ call: fileCall(file), doing: `change ${file.path}` })),
+    ...note('activated', stage === plan && stage.actions.length > 0),
+    ...stage.actions.map((action) => ({ call: operationCall(action), doing: describeOperation(action), slow: true })),
+  ];
+}
+
+/** Everything up to the first verify. */
+export function changePrimitives(plan: Plan): Primitive[] {
+  const stages = stagesOf(plan).filter((stage) => !plan.trial || stage !== plan.boot);
+  return [
+    ...plan.directories.map((directory) => ({ call: ['make_directory', directory], doing: `create ${directory}` })),
+    ...stages.flatMap((stage) => stagePrimitives(stage, plan)),
+  ];
+}
+
+/** Makes a verified trial the default. */
+export function promotionPrimitives(plan: Plan): Primitive[] {
+  return [
+    ...(plan.trial?.files ?? []).map((file) => ({ call: restoreCall(file, plan), doing: `put ${file.path} back` })),
+    ...(plan.boot ? stagePrimitives(plan.boot, plan) : []),
+  ];
+}
+
+export function undoScript(run: string, plan: Plan, confirmSeconds: number): string {
+  const restores = (files: FileChange[] = []): string[] =>
+    files.toReversed().map((file) => shellCommand(restoreCall(file, plan)));
+  const calls = (operations: Operation[] = []): string[] => operations.map(operationCall).map(shellCommand);
   return render('undo.sh', {
     run: shellCommand([run]),
-    library: shellLibrary('cri', 'change', 'undo'),
-    restores: [...directories, ...restores].reverse().map(shellCommand),
-    operations: plan.undo.map(operationCall).map(shellCommand),
+    confirmSeconds,
+    library: shellLibrary(...SHARED_LIBRARY, 'undo'),
+    restores: restores([...plan.files, ...(plan.state ? [plan.state] : [])]),
+    boot: [...restores(plan.boot?.files), ...calls(plan.boot?.undo)],
+    deselects: calls(plan.trial?.undo),
+    // The trial's files can hold the entry to fall back on, so they stay until the node has left the trial.
+    lastRestores: [
+      ...restores(plan.trial?.files),
+      ...plan.directories.toReversed().map((directory) => shellCommand(['remove_directory', directory])),
+    ],
+    operations: calls(plan.undo),
   });
 }

@@ -1,6 +1,6 @@
 import type { Facts } from '../facts/facts.ts';
 import { error, type Finding, Refusal } from '../model/finding.ts';
-import { describeOperation, isEmpty } from '../model/plan.ts';
+import { allActions, describeOperation, isEmpty } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import type { Spec } from '../model/spec.ts';
 import { assess } from './assess.ts';
@@ -9,6 +9,8 @@ import { makePlan } from './plan.ts';
 export interface Permissions {
   /** Pods may be recreated. */
   disrupt: boolean;
+  /** A new kernel command line may be booted. */
+  reboot?: boolean;
   /** A node that answers to another inventory may be taken from it. */
   takeOver: boolean;
 }
@@ -23,17 +25,22 @@ export function otherOwner(inventory: string, { records: { state } }: Facts): Fi
 }
 
 /** What `apply` would do. Only the status `changed` lets it go on. */
-export function propose(inventory: string, spec: Spec, facts: Facts, { disrupt, takeOver }: Permissions): Outcome {
+export function propose(
+  inventory: string,
+  spec: Spec,
+  facts: Facts,
+  { disrupt, reboot, takeOver }: Permissions,
+): Outcome {
   const current = assess(spec, facts);
   const owner = otherOwner(inventory, facts);
   if (owner && !takeOver) return { ...current, status: 'refused', findings: [owner] };
   try {
-    const { plan, findings } = makePlan(inventory, spec, facts);
+    const { plan, findings } = makePlan(inventory, spec, facts, reboot);
     const errors = findings.filter(({ severity }) => severity === 'error');
     if (errors.length > 0) return { ...current, status: 'refused', findings: errors };
     if (isEmpty(plan)) return current;
 
-    const disruptive = plan.actions.filter(({ impact }) => impact === 'recreate-pods');
+    const disruptive = allActions(plan).filter(({ impact }) => impact === 'recreate-pods' || impact === 'reboot');
     if (disrupt || disruptive.length === 0 || facts.containerd.containers.length === 0) {
       return { ...current, status: 'changed', plan, findings };
     }

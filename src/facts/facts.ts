@@ -8,8 +8,8 @@ import { type NextKubelet, resolveKubelet } from './kubelet/next.ts';
 import { readSkippedDirectives, type SkippedDirective } from './kubelet/unit-lint.ts';
 import { type LiveLogind, type NextLogind, readLogind, resolveLogind } from './logind.ts';
 import { NodeFiles } from './node-files.ts';
-import type { Reader } from './reader.ts';
-import { type Records, resolveRecords } from './records.ts';
+import type { Questions, Reader } from './reader.ts';
+import { latestRun, type Records, resolveRecords } from './records.ts';
 import { otherRuntime, readSystem, type System } from './system.ts';
 
 export interface Observation {
@@ -17,6 +17,7 @@ export interface Observation {
   kubelet: LiveKubelet & { skippedDirectives: SkippedDirective[] };
   containerd: LiveContainerd;
   logind: LiveLogind;
+  questions: Questions;
 }
 
 export interface Facts extends Observation {
@@ -47,7 +48,8 @@ function refuseOtherRuntime({ flags, config }: NextKubelet, minor: number): void
 /** Reads the node, and gives its facts to `judge`, a pure function that may look at any file. */
 export async function observe<T>(reader: Reader, judge: (facts: Facts) => T): Promise<T> {
   const nodeFiles = new NodeFiles(reader);
-  const [system, logind] = await Promise.all([readSystem(reader), readLogind(reader)]);
+  // The latest run is read before any other file. A run that opens later then shows when ours opens.
+  const [, system, logind] = await Promise.all([nodeFiles.resolve(latestRun), readSystem(reader), readLogind(reader)]);
   const [kubelet, skippedDirectives, containerd] = await Promise.all([
     readKubelet(reader, nodeFiles, system),
     readSkippedDirectives(reader, nodeFiles),
@@ -56,8 +58,8 @@ export async function observe<T>(reader: Reader, judge: (facts: Facts) => T): Pr
     nodeFiles.resolve((files) => resolveLogind(files, system.systemdVersion)),
   ]);
   const observation = { system, kubelet: { ...kubelet, skippedDirectives }, containerd, logind };
-  return nodeFiles.resolve((files) => {
-    const facts = withFiles(observation, files);
+  return nodeFiles.resolve((files, questions) => {
+    const facts = withFiles({ ...observation, questions }, files);
     refuseOtherRuntime(facts.next.kubelet, kubelet.installed.minor);
     return judge(facts);
   });

@@ -22,6 +22,8 @@ export interface Entry {
 
 export type Query = 'stat' | 'read' | 'list';
 
+export type Attributes = Partial<Pick<Entry, 'mode' | 'owner'>>;
+
 export interface FileSource {
   /** Null for a path that does not exist; undefined for one that has not been looked at. */
   entries: ReadonlyMap<string, Entry | null>;
@@ -37,7 +39,7 @@ export interface FileSource {
 export class FileTree {
   constructor(
     private readonly source: FileSource,
-    private readonly overlay: ReadonlyMap<string, string | null> = new Map(),
+    private readonly overlay: ReadonlyMap<string, ({ content: string } & Attributes) | null> = new Map(),
   ) {}
 
   stat(path: string): Entry | undefined {
@@ -45,8 +47,11 @@ export class FileTree {
     const entry = this.source.entries.get(path);
     if (entry === undefined) this.source.miss('stat', path);
     const made = { path, mode: 0, owner: '', identity: '', ...entry, changedAt: Infinity };
-    if (planned !== undefined)
-      return planned === null ? undefined : { ...made, kind: 'file', bytes: Buffer.from(planned) };
+    if (planned === null) return undefined;
+    if (planned) {
+      const { content, mode = made.mode, owner = made.owner } = planned;
+      return { ...made, kind: 'file', mode, owner, bytes: Buffer.from(content) };
+    }
     if (entry) return entry;
     return this.plannedChildren(path).length > 0 ? { ...made, kind: 'directory' } : undefined;
   }
@@ -83,8 +88,11 @@ export class FileTree {
   }
 
   /** The tree with one file written, or for null, removed. */
-  with(path: string, content: string | null): FileTree {
-    return new FileTree(this.source, new Map([...this.overlay, [path, content]]));
+  with(path: string, content: string | null, { mode, owner }: Attributes = {}): FileTree {
+    return new FileTree(
+      this.source,
+      new Map([...this.overlay, [path, content === null ? null : { content, mode, owner }]]),
+    );
   }
 
   private plannedChildren(directory: string): string[] {

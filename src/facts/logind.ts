@@ -14,6 +14,8 @@ export interface LiveLogind {
   seconds?: number;
   /** The processes that hold the kubelet's shutdown lock. */
   lockHolders?: number[];
+  /** Who forbids a shutdown, and why. */
+  blockers?: string[];
 }
 
 export interface NextLogind {
@@ -33,7 +35,9 @@ export async function readLogind(reader: Reader): Promise<LiveLogind> {
   ]);
   const microseconds = Number(delay.text.replace(/^t /, ''));
   const kubeletLocks = locks.text.matchAll(/"[a-z:-]*shutdown[a-z:-]*" "kubelet" "[^"]*" "delay" \d+ (\d+)/g);
+  const blocks = locks.text.matchAll(/"[a-z:-]*shutdown[a-z:-]*" "((?:\\.|[^"])*)" "((?:\\.|[^"])*)" "block"/g);
   return {
+    blockers: locks.ok ? [...blocks].map(([, who, why]) => `${who} (${why})`) : undefined,
     seconds: delay.ok ? (microseconds >= 2 ** 64 ? Infinity : microseconds / 1e6) : undefined,
     lockHolders: locks.ok ? [...kubeletLocks].map((match) => Number(match[1])) : undefined,
   };

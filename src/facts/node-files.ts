@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { constants } from 'node:fs';
 import { Refusal } from '../model/finding.ts';
 import { type Entry, FileTree, MAX_FILE_BYTES, type Query } from './file-tree.ts';
-import type { Reader } from './reader.ts';
+import { type Answer, answerIn, type Questions, type Reader } from './reader.ts';
 
 const FIELDS_PER_ENTRY = 5;
 const MAX_ROUNDS = 64;
@@ -12,27 +12,46 @@ export class NodeFiles {
   private readonly entries = new Map<string, Entry | null>();
   private readonly listings = new Map<string, string[]>();
   private readonly fetches = new Map<string, Promise<void>>();
+  private readonly answers = new Map<string, Answer>();
   private readonly separator = randomBytes(12).toString('hex');
 
   constructor(private readonly reader: Reader) {}
 
   /** Runs a pure function, fetches the files that it missed, all at once, and repeats until it misses none. */
-  async resolve<T>(compute: (files: FileTree) => T): Promise<T> {
+  async resolve<T>(compute: (files: FileTree, questions: Questions) => T): Promise<T> {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const missed = new Map<string, Set<Query>>();
       const miss = (query: Query, path: string): void => void missed.set(path, new Set(missed.get(path)).add(query));
+      const unasked = new Map<string, () => Promise<Answer>>();
+      const complete = (): boolean => missed.size + unasked.size === 0;
       try {
-        const result = compute(new FileTree({ entries: this.entries, listings: this.listings, miss }));
-        if (missed.size === 0) return result;
+        const files = new FileTree({ entries: this.entries, listings: this.listings, miss });
+        const result = compute(files, this.questions(unasked));
+        if (complete()) return result;
       } catch (cause) {
         // A verdict that was reached without all the files means nothing.
-        if (missed.size === 0) throw cause;
+        if (complete()) throw cause;
       }
+      // Nor does a question.
+      if (missed.size === 0)
+        await Promise.all([...unasked].map(async ([key, ask]) => this.answers.set(key, await ask())));
       for (const queries of missed.values()) if (queries.size > 1) queries.delete('stat');
       await Promise.all([...missed].flatMap(([path, queries]) => [...queries].map((query) => this.fetch(query, path))));
     }
     const message = `The configuration's directories or imports nest more than ${MAX_ROUNDS} deep.`;
     throw new Refusal('nesting-too-deep', { message, remedy: 'Flatten them.' });
+  }
+
+  private questions(unasked: Map<string, () => Promise<Answer>>): Questions {
+    const recall = (words: string[], ask: () => Promise<Answer>): Answer => {
+      const key = JSON.stringify(words);
+      if (!this.answers.has(key)) unasked.set(key, ask);
+      return this.answers.get(key) ?? { ok: false, text: '' };
+    };
+    return {
+      ask: (...words) => recall(words, () => this.reader.ask(...words)),
+      call: (...words) => recall(words, async () => answerIn(await this.reader.call(...words))),
+    };
   }
 
   private fetch(query: Query, path: string): Promise<void> {

@@ -9,6 +9,16 @@ export interface Answer {
   text: string;
 }
 
+export function answerIn({ code, stdout, stderr }: Reply): Answer {
+  return code === 0 ? { ok: true, text: stdout.toString() } : { ok: false, text: `${stderr}\n${stdout}`.trim() };
+}
+
+/** `Reader` for pure functions. Like a file, an answer that is missing is fetched, and the function runs again. */
+export interface Questions {
+  ask(...words: string[]): Answer;
+  call(...words: string[]): Answer;
+}
+
 /** The read-only view of a host that fact readers get. */
 export class Reader {
   private readonly remembered = new Map<string, Promise<Answer>>();
@@ -24,11 +34,9 @@ export class Reader {
 
   /** Runs a program that only reports. One that hangs is ended, and counts as failed. */
   async ask(...words: string[]): Promise<Answer> {
-    const { code, stdout, stderr } = await this.call('timeout', '-k', '2', `${PROGRAM_TIMEOUT_SECONDS}`, ...words);
-    if (code === 0) return { ok: true, text: stdout.toString() };
-    if (code === 124 || code === 137)
-      return { ok: false, text: `${words[0]} gave no answer in ${PROGRAM_TIMEOUT_SECONDS} s` };
-    return { ok: false, text: `${stderr}\n${stdout}`.trim() };
+    const reply = await this.call('timeout', '-k', '2', `${PROGRAM_TIMEOUT_SECONDS}`, ...words);
+    if (reply.code !== 124 && reply.code !== 137) return answerIn(reply);
+    return { ok: false, text: `${words[0]} gave no answer in ${PROGRAM_TIMEOUT_SECONDS} s` };
   }
 
   /** For answers that depend only on the program file, whose `identity` changes when it is replaced. */

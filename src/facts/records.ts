@@ -14,8 +14,20 @@ import type { FileTree } from './file-tree.ts';
 export interface Records {
   state?: NodeState;
   started?: StartedRecord;
-  /** A run that is neither committed nor undone: under way, or left by a controller that died. */
+  latestRun?: string;
+  runIsOpen: boolean;
+  /** The latest run, if it is neither committed nor undone. */
   unfinishedRun?: string;
+  /** The unfinished run's run.json, while its switch is armed. Without one, the run is abandoned. */
+  holder?: string;
+}
+
+export function nodeBusy(runRecord: string): Refusal {
+  const [id, operator] = ['id', 'operator'].map((key) => new RegExp(`"${key}": "(.*)"`).exec(runRecord)?.[1]);
+  return new Refusal('node-busy', {
+    message: `The node is held by run ${id} of ${operator}.`,
+    remedy: 'Apply again when that run is over. If its controller is gone, the node undoes it after timeouts.confirm.',
+  });
 }
 
 function readRecord<T>(files: FileTree, file: string, member: string): T | undefined {
@@ -37,12 +49,23 @@ function readRecord<T>(files: FileTree, file: string, member: string): T | undef
   });
 }
 
+export function latestRun(files: FileTree): { id?: string; status?: string } {
+  return {
+    id: files.stat(`${STATE_DIRECTORY}/latest`)?.link?.split('/').at(-1),
+    status: files.read(`${STATE_DIRECTORY}/latest/status`)?.trim(),
+  };
+}
+
 export function resolveRecords(files: FileTree): Records {
-  const latest = files.stat(`${STATE_DIRECTORY}/latest`)?.link?.split('/').at(-1);
-  const status = files.read(`${STATE_DIRECTORY}/latest/status`)?.trim();
+  const { id, status } = latestRun(files);
+  const unfinishedRun = status === 'open' || status === 'undoing' ? id : undefined;
+  const armed = unfinishedRun && files.stat(`/run/systemd/units/invocation:provision-switch-${id}.service`);
   return {
     state: readRecord(files, STATE_FILE, 'edits'),
     started: readRecord(files, STARTED_FILE, 'kubelet'),
-    unfinishedRun: status === 'open' || status === 'undoing' ? latest : undefined,
+    latestRun: id,
+    runIsOpen: status === 'open',
+    unfinishedRun,
+    holder: armed ? files.read(`${STATE_DIRECTORY}/latest/run.json`) : undefined,
   };
 }

@@ -1,14 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import { hostname, userInfo } from 'node:os';
+import { hostname } from 'node:os';
 import pLimit from 'p-limit';
 import { runOnHost } from '../engine/host.ts';
 import type { Permissions } from '../engine/propose.ts';
+import { localUser } from '../formats/local-user.ts';
 import type { Command, HostResult, ProgressEvent } from '../model/result.ts';
 import type { Inventory } from '../model/spec.ts';
+import { ReconnectingShell } from '../transport/reconnecting.ts';
 import { connectSsh } from '../transport/ssh.ts';
 
 export interface FleetOptions extends Permissions {
   concurrency: number;
+  signal: AbortSignal;
   onProgress(event: ProgressEvent): void;
 }
 
@@ -19,14 +22,15 @@ function newRunId(): string {
 
 /** The results are in the inventory's order. */
 export function runOnFleet(command: Command, { name, hosts }: Inventory, options: FleetOptions): Promise<HostResult[]> {
-  const run = { id: newRunId(), inventory: name, operator: `${userInfo().username}@${hostname()}` };
+  const run = { id: newRunId(), inventory: name, operator: `${localUser()}@${hostname()}` };
   return pLimit(options.concurrency).map(hosts, async (host) => ({
     name: host.name,
     ...(await runOnHost(command, {
       host,
       run,
       permissions: options,
-      connect: () => connectSsh(host.ssh, host.timeouts.connect),
+      shell: new ReconnectingShell(() => connectSsh(host.ssh, host.timeouts.connect)),
+      signal: options.signal,
       report: (phase, detail) => options.onProgress({ host: host.name, phase, detail }),
     })),
   }));

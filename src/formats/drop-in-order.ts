@@ -5,11 +5,11 @@ export function compareBytes(a: string, b: string): number {
 
 /** Whether `nameAfter` could have made this name. */
 export function isOwnName(path: string): boolean {
-  return /(?:(?:^|\/)z+|_z)z-provision\.(?:conf|toml)$/.test(path);
+  return /(?:(?:^|\/)z+|_z)z-provision\.(?:conf|toml|cfg)$/.test(path);
 }
 
 /** A name that sorts after all of `rivals`: `zz-provision.conf` unless something sorts later. */
-export function nameAfter(rivals: string[], suffix: '.conf' | '.toml'): string {
+export function nameAfter(rivals: string[], suffix: '.conf' | '.toml' | '.cfg'): string {
   const last = rivals.toSorted(compareBytes).at(-1) ?? '';
   const zs = last.match(/^z*/)?.[0] ?? '';
   const stem = last.endsWith(suffix) ? last.slice(0, -suffix.length) : last;

@@ -1,3 +1,5 @@
+import type { Json } from '../model/json.ts';
+
 export const HIDDEN = '(hidden)';
 
 const SECRETS = [
@@ -11,4 +13,15 @@ const SECRETS = [
 /** Hides the credentials that node files and logs are known to hold. For anything that is shown to a person. */
 export function redact(text: string): string {
   return SECRETS.reduce((result, pattern) => result.replace(pattern, HIDDEN), text);
+}
+
+/** A setting's value stands apart from its key, and it is the key that tells a secret: `…Environment.API_TOKEN`. */
+export function redactValue(key: string, value: Json): Json {
+  const secret = typeof value === 'string' && redact(`${key}=${value}`) !== `${redact(key)}=${redact(value)}`;
+  return secret ? HIDDEN : value;
+}
+
+/** A setting's value, for the middle of a sentence. */
+export function quoteValue(key: string, value: Json): string {
+  return JSON.stringify(redactValue(key, value));
 }

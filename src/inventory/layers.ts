@@ -12,16 +12,19 @@ import {
   setIn,
   startsWith,
 } from '../model/json.ts';
+import { sameKernelKey } from './cmdline.ts';
 import type { Fault } from './problems.ts';
 import { SECTION_NAMES } from './schema.ts';
 
 export interface Declared extends Leaf {
   /** The layer that it is written in, such as `groups.workers`. */
   layer: KeyPath;
+  /** For one key of a kernel command line, where its words stand in their list. */
+  positions?: number[];
 }
 
-export function placeOf({ layer, path }: Declared): KeyPath {
-  return [...layer, ...path];
+export function placeOf({ layer, path, positions }: Declared): KeyPath {
+  return [...layer, ...(positions ? path.with(-1, `${positions[0]}`) : path)];
 }
 
 export function layerAt(data: Json, layer: KeyPath): Declared[] {
@@ -52,21 +55,23 @@ function agree(a: Declared, b: Declared): boolean {
   return x && y ? sameValue(x, x.value, y.value) : isDeepStrictEqual(a.value, b.value);
 }
 
+function overrides(strong: Declared, weak: Declared): boolean {
+  return startsWith(weak.path, strong.path) || sameKernelKey(strong, weak);
+}
+
 export function groupConflicts(groups: Declared[][], own: Declared[], hostName: string): Fault[] {
   const earlier: Declared[] = [];
   const faults: Fault[] = [];
   for (const group of groups) {
     for (const leaf of group) {
-      const rival = earlier.find(
-        (other) => (startsWith(leaf.path, other.path) || startsWith(other.path, leaf.path)) && !agree(leaf, other),
-      );
+      const rival = earlier.find((other) => (overrides(leaf, other) || overrides(other, leaf)) && !agree(leaf, other));
       if (!rival) continue;
-      const key = leaf.path.length > rival.path.length ? leaf.path : rival.path;
-      if (own.some(({ path }) => startsWith(key, path))) continue;
+      const deeper = leaf.path.length > rival.path.length ? leaf : rival;
+      if (own.some((decision) => overrides(decision, deeper))) continue;
       faults.push({
         path: placeOf(leaf),
         message: `disagrees with ${placeOf(rival).join('.')}, and ${hostName} is in both groups`,
-        remedy: `Make them agree, or decide ${key.join('.')} on the host.`,
+        remedy: `Make them agree, or decide ${deeper.path.join('.')} on the host.`,
       });
     }
     earlier.push(...group);
@@ -78,7 +83,7 @@ export function groupConflicts(groups: Declared[][], own: Declared[], hostName: 
 export function mergeLayers(layers: Declared[][]): Declared[] {
   let merged: Declared[] = [];
   for (const layer of layers) {
-    const inherited = merged.filter(({ path }) => !layer.some((leaf) => startsWith(path, leaf.path)));
+    const inherited = merged.filter((weak) => !layer.some((strong) => overrides(strong, weak)));
     merged = [...inherited, ...layer.filter(({ value }) => value !== null)];
   }
   return merged;

@@ -1,10 +1,13 @@
 import { readFile } from 'node:fs/promises';
-import { homedir, userInfo } from 'node:os';
+import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { MILLISECOND, parseDuration } from '../formats/duration.ts';
-import { fromLeaves, getIn, isObject, type Json, type KeyPath, startsWith } from '../model/json.ts';
-import type { Host, Inventory, Spec, SshTarget } from '../model/spec.ts';
+import { localUser } from '../formats/local-user.ts';
+import { fromLeaves, getIn, isObject, type Json, type JsonObject, type KeyPath, startsWith } from '../model/json.ts';
+import type { Host, Inventory, Spec, SshTarget, Timeouts } from '../model/spec.ts';
+import { joinByKey, splitByKey } from './cmdline.ts';
 import { parseInventory } from './document.ts';
+import { type DeclaredFile, FileRenderer, fileFaults } from './files.ts';
 import { blankWithdrawals, type Declared, groupConflicts, layerAt, mergeLayers, placeOf } from './layers.ts';
 import { findMembers } from './membership.ts';
 import { type Fault, InventoryError } from './problems.ts';
@@ -12,32 +15,34 @@ import { ruleFaults } from './rules.ts';
 import { schemaFaults } from './schema-faults.ts';
 
 /** A host's merged sections. The schema vouches for the types. */
-type Sections = Spec & { ssh?: Partial<SshTarget>; timeouts?: { connect?: string; verify?: string } };
+interface Sections extends Omit<Spec, 'files'> {
+  ssh?: Partial<SshTarget>;
+  timeouts?: Partial<Record<keyof Timeouts, string>>;
+  files?: Record<string, DeclaredFile>;
+  vars?: JsonObject;
+}
 
-function toHost(name: string, groups: string[], { ssh = {}, timeouts = {}, ...spec }: Sections, folder: string): Host {
-  const localPath = (path?: string): string | undefined =>
-    path &&
-    resolve(
-      folder,
-      path.replace(/^~(?=\/)/, () => homedir()),
-    );
-  const milliseconds = (duration: string): number => (parseDuration(duration) ?? 0) / MILLISECOND;
-  const user = ssh.user ?? userInfo().username;
+function sshTarget(name: string, ssh: Partial<SshTarget>, localPath: (path: string) => string): SshTarget {
+  const user = ssh.user ?? localUser();
   return {
-    name,
-    groups,
-    ssh: {
-      host: ssh.host ?? name,
-      port: ssh.port ?? 22,
-      user,
-      identityFile: localPath(ssh.identityFile),
-      knownHostsFile: localPath(ssh.knownHostsFile),
-      hostKeyChecking: ssh.hostKeyChecking ?? 'strict',
-      sudo: ssh.sudo ?? user !== 'root',
-    },
-    timeouts: { connect: milliseconds(timeouts.connect ?? '30s'), verify: milliseconds(timeouts.verify ?? '3m') },
-    spec,
+    host: ssh.host ?? name,
+    port: ssh.port ?? 22,
+    user,
+    identityFile: ssh.identityFile && localPath(ssh.identityFile),
+    knownHostsFile: ssh.knownHostsFile && localPath(ssh.knownHostsFile),
+    hostKeyChecking: ssh.hostKeyChecking ?? 'strict',
+    sudo: ssh.sudo ?? user !== 'root',
   };
+}
+
+function timeoutsOf({
+  connect = '30s',
+  verify = '3m',
+  confirm = '3m',
+  reboot = '15m',
+}: Sections['timeouts'] = {}): Timeouts {
+  const ms = (duration: string): number => (parseDuration(duration) ?? 0) / MILLISECOND;
+  return { connect: ms(connect), verify: ms(verify), confirm: ms(confirm), reboot: ms(reboot) };
 }
 
 function resolveHosts(data: Json, folder: string, faults: Fault[]): Host[] {
@@ -45,24 +50,33 @@ function resolveHosts(data: Json, folder: string, faults: Fault[]): Host[] {
   const refused = faults.map(({ path }) => path).filter((path) => path.length > 0);
   const sound = (leaf: Declared): boolean =>
     !refused.some((path) => startsWith(placeOf(leaf), path) || startsWith(path, placeOf(leaf)));
-  const layer = (...path: KeyPath): Declared[] => layerAt(data, path).filter(sound);
+  const layer = (...path: KeyPath): Declared[] => layerAt(data, path).filter(sound).flatMap(splitByKey);
   const defaults = layer('defaults');
+  const localPath = (path: string): string =>
+    resolve(
+      folder,
+      path.replace(/^~(?=\/)/, () => homedir()),
+    );
+  const renderer = new FileRenderer(localPath, faults);
 
   // Most hosts of a fleet have the same layers.
-  const resolved = new Map<string, Sections>();
+  const resolved = new Map<string, { declared: Declared[]; sections: Sections }>();
   return [...findMembers(data, faults)].map(([name, member]) => {
     const groups = [...member.groups];
     const key = JSON.stringify([groups, member.entry]);
-    let sections = resolved.get(key);
-    if (!sections) {
+    let merged = resolved.get(key);
+    if (!merged) {
       const shared = groups.map((group) => layer('groups', group));
       const own = member.entry === undefined ? [] : layer('hosts', member.entry);
       const declared = mergeLayers([defaults, ...shared, own]);
-      faults.push(...groupConflicts(shared, own, name), ...ruleFaults(declared));
-      sections = fromLeaves(declared) as Sections;
-      resolved.set(key, sections);
+      merged = { declared, sections: fromLeaves(joinByKey(declared)) as Sections };
+      const files = merged.sections.files ?? {};
+      faults.push(...groupConflicts(shared, own, name), ...ruleFaults(declared), ...fileFaults(files, declared));
+      resolved.set(key, merged);
     }
-    return toHost(name, groups, sections, folder);
+    const { ssh = {}, timeouts, files, vars = {}, ...rest } = merged.sections;
+    const spec = files ? { ...rest, files: renderer.render(files, { name, vars }, merged.declared) } : rest;
+    return { name, groups, ssh: sshTarget(name, ssh, localPath), timeouts: timeoutsOf(timeouts), spec };
   });
 }
 

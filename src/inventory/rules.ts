@@ -6,7 +6,9 @@ import { defaultOf } from '../formats/kubelet/fields.ts';
 import { violations } from '../formats/kubelet/rules.ts';
 import { cpuSet, quantity, threshold } from '../formats/kubelet/types.ts';
 import { redact } from '../formats/redact.ts';
+import { KUBELET_SYSCTLS, sysctlValue } from '../formats/sysctl.ts';
 import { fromLeaves, getIn, type KeyPath, objectIn, startsWith } from '../model/json.ts';
+import { cmdlineFaults } from './cmdline.ts';
 import { type Declared, placeOf } from './layers.ts';
 import type { Fault } from './problems.ts';
 
@@ -80,6 +82,16 @@ export function addressFaults(address: string, path: KeyPath): Fault[] {
   return [{ path, message: `${address} is neither a host name nor an address`, remedy: 'A port goes in ssh.port.' }];
 }
 
+function sysctlFaults(leaf: Declared): Fault[] {
+  const [path, value, forced] = [placeOf(leaf), leaf.value, KUBELET_SYSCTLS[leaf.path[2] ?? '']];
+  if (typeof value === 'number' && !Number.isSafeInteger(value)) {
+    return [{ path, message: 'is too large to be read exactly as a number', remedy: 'Put it in quotes.' }];
+  }
+  if (forced === undefined || sysctlValue(String(value)) === forced) return [];
+  const message = `the kubelet sets it to ${forced} as it starts, or under protectKernelDefaults exits`;
+  return [{ path, message, remedy: `Declare ${forced}, or leave the key out.` }];
+}
+
 function leafFaults(leaf: Declared): Fault[] {
   const path = placeOf(leaf);
   if (startsWith(leaf.path, ['ssh', 'host'])) return addressFaults(String(leaf.value), path);
@@ -87,11 +99,12 @@ function leafFaults(leaf: Declared): Fault[] {
     const milliseconds = (parseDuration(leaf.value) ?? 0) / MILLISECOND;
     return milliseconds >= 1000 && milliseconds <= DAY_MS ? [] : [{ path, message: 'must be between 1s and 24h' }];
   }
+  if (startsWith(leaf.path, ['kernel', 'sysctl'])) return sysctlFaults(leaf);
   if (!startsWith(leaf.path, ['kubelet']) || startsWith(leaf.path, CONFIG)) return [];
   const faults = [leaf.value].flat().flatMap((value) => commandLineFault(leaf, String(value)) ?? []);
   return faults.map((fault) => ({ path, ...fault }));
 }
 
 export function ruleFaults(declared: Declared[]): Fault[] {
-  return [...kubeletConfigFaults(declared), ...declared.flatMap(leafFaults)];
+  return [...kubeletConfigFaults(declared), ...cmdlineFaults(declared), ...declared.flatMap(leafFaults)];
 }

@@ -15,11 +15,11 @@ const TYPE_NAMES: Record<string, string> = {
   boolean: 'true or false',
 };
 
-/** Only short scalars are echoed, and none from the one field that holds credentials. */
+/** Only short scalars are echoed, and none from the fields that can hold credentials. */
 function found(data: unknown, path: KeyPath): string {
   if (Array.isArray(data) || isObject(data)) return `, not ${Array.isArray(data) ? 'a list' : 'a map'}`;
   const text = JSON.stringify(data);
-  return text.length > 60 || path.includes('staticPodURLHeader') ? '' : `, not ${text}`;
+  return text.length > 60 || path.includes('staticPodURLHeader') || path.includes('content') ? '' : `, not ${text}`;
 }
 
 function unknownKey(parent: KeyPath, key: string, known: string[]): Fault {
@@ -56,6 +56,8 @@ function typeRemedy(
   if (types.includes('boolean') && /^(y|yes|on|true|n|no|off|false)$/i.test(String(data))) {
     return `Write ${/^(y|on|t)/i.test(String(data))}, without quotes.`;
   }
+  if (path.includes('sysctl'))
+    return isObject(data) ? 'Write the whole name as one key.' : 'Write 1 or 0 for a switch; quote anything else.';
   if (types.includes('integer') && /^[-+]?\d[\d_,.e]*$/.test(String(data)))
     return 'Write plain digits, with no quotes, separators or leading zeros.';
   if (typeof data === 'number' && String(schema.patternErrorMessage).includes('duration'))
@@ -98,14 +100,14 @@ function explain({
       return {
         path,
         message: `must be ${choices.join(' or ')}${found(data, path)}`,
-        remedy: hint && `Did you mean ${hint}?`,
+        remedy: typeof data === 'boolean' ? 'To stop managing it, write null.' : hint && `Did you mean ${hint}?`,
       };
     }
     case 'type': {
       const types = [params.type].flat().filter((type) => type !== 'null');
       const expected =
         parentSchema.patternErrorMessage ??
-        `must be ${parentSchema.enum?.filter(Boolean).join(' or ') ?? types.map((type) => TYPE_NAMES[type]).join(' or ')}`;
+        `must be ${parentSchema.enum?.filter((choice: Json) => choice !== null).join(' or ') ?? types.map((type) => TYPE_NAMES[type]).join(' or ')}`;
       return { path, message: expected + found(data, path), remedy: typeRemedy(data, path, types, parentSchema) };
     }
     default:

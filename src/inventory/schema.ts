@@ -69,6 +69,64 @@ function directives(names: string[]): JsonObject {
 
 const SCALAR: JsonObject = { ...matching(ONE_LINE, 'one line of text'), type: ['string', 'number', 'boolean'] };
 
+const PLAIN = '!#-&(-[\\]-~';
+const KERNEL_WORD = matching(
+  `^\\w[\\w.:/-]*(?:=(?:[${PLAIN}]*|"[ ${PLAIN}]*"))?$`,
+  'one kernel parameter in ASCII: key, key=value or key="two words", with no other quotes or backslashes',
+);
+const ACCOUNT = '[\\w][\\w.@-]*';
+
+const KERNEL = object(
+  {
+    cmdline: { description: "Replaces the node's other words with the same key.", type: 'array', items: KERNEL_WORD },
+    cmdlineRemove: { description: 'Keys, or single key=value words.', type: 'array', items: KERNEL_WORD },
+    modules: {
+      description: 'Loaded now and at boot.',
+      type: 'object',
+      propertyNames: matching('^\\w[\\w-]*$', "a module's name"),
+      additionalProperties: { type: 'boolean', enum: [true] },
+    },
+    sysctl: {
+      description: 'Set now and at boot.',
+      type: 'object',
+      propertyNames: matching(
+        '^\\w+(?:\\.\\w[\\w@:/-]*)+$',
+        'a whole dotted name such as net.ipv4.ip_forward, with no glob',
+      ),
+      additionalProperties: {
+        ...matching(
+          '^[^\\x00-\\x08\\x0a-\\x1f\\x7f]*[^\\x00-\\x20\\x7f][^\\x00-\\x08\\x0a-\\x1f\\x7f]*$',
+          'a whole number or one line of text',
+        ),
+        type: ['integer', 'string'],
+      },
+    },
+  },
+  "The kernel's command line, modules and sysctls.",
+);
+
+const FILE = object({
+  template: { description: 'A Handlebars template. It sees `vars` and `name`.', type: 'string', minLength: 1 },
+  content: { description: 'The text itself.', type: 'string' },
+  mode: {
+    description: 'Default: as it is; 0644 for a new file, 0600 for a sensitive one.',
+    ...matching('^[0-7]{3,4}$', 'an octal mode in quotes, such as "0644"'),
+  },
+  owner: {
+    description: 'Default: as it is; root for a new file.',
+    ...matching(`^${ACCOUNT}(?::${ACCOUNT})?$`, 'user or user:group'),
+  },
+  restart: {
+    description: 'Units to restart when the file changes.',
+    type: 'array',
+    items: matching(
+      '^(?!.*\\.(?:target|mount|swap|slice|scope|device)$)\\w[\\w:.@-]*$',
+      'the name of a service, socket, timer or path unit',
+    ),
+  },
+  sensitive: { description: 'Its content is never shown.', type: 'boolean' },
+});
+
 const SECTIONS: JsonObject = {
   ssh: object(
     {
@@ -89,6 +147,11 @@ const SECTIONS: JsonObject = {
     {
       connect: { description: 'To log in and get a root shell. Default: 30s.', ...duration.schema },
       verify: { description: 'For a change to become live before it is rolled back. Default: 3m.', ...duration.schema },
+      confirm: {
+        description: 'For a silent controller, before the node undoes the run. Default: 3m.',
+        ...duration.schema,
+      },
+      reboot: { description: 'For one reboot, shutdown included. Default: 15m.', ...duration.schema },
     },
     'How long to wait, from 1s to 24h.',
   ),
@@ -98,6 +161,11 @@ const SECTIONS: JsonObject = {
         description: 'For containerd and the kubelet. With match-runtime, the kubelet follows containerd.',
         type: 'string',
         enum: ['systemd', 'cgroupfs', 'match-runtime'],
+      },
+      version: {
+        description: 'Set through the kernel command line. Hybrid counts as 1.',
+        type: 'integer',
+        enum: [1, 2],
       },
     },
     'What containerd and the kubelet must agree on.',
@@ -116,6 +184,10 @@ const SECTIONS: JsonObject = {
     },
     "The kubelet's configuration, flags and unit.",
   ),
+  kernel: KERNEL,
+  swap: { description: 'Off now and after a reboot. There is no other value.', type: 'boolean', enum: [false] },
+  files: { description: 'By absolute path on the node.', type: 'object', additionalProperties: FILE },
+  vars: { description: 'Any values, for templates.', type: 'object' },
 };
 
 export const SECTION_NAMES = Object.keys(SECTIONS);

@@ -1,7 +1,9 @@
 import type { Json } from './json.ts';
 import type { CgroupDriver } from './spec.ts';
 
-export type Impact = 'none' | 'reload' | 'restart' | 'recreate-pods';
+export type Impact = 'none' | 'reload' | 'restart' | 'recreate-pods' | 'reboot';
+
+export type Loader = 'grub' | 'grub-bls' | 'systemd-boot' | 'raspberry-pi';
 
 export interface FileChange {
   /** The name that the program reads. */
@@ -13,6 +15,10 @@ export interface FileChange {
   after: string | null;
   /** Set for our own files. Other people's keep their mode and owner. */
   mode?: number;
+  /** `uid:gid`. */
+  owner?: string;
+  /** Neither content may be shown. */
+  sensitive?: boolean;
 }
 
 /** `mixed` is what a systemd kubelet gets from a cgroupfs runtime: containers outside their pod's slice. */
@@ -24,7 +30,16 @@ export type Operation =
   | { kind: 'reload-logind'; awaitSeconds: number }
   | { kind: 'restart-unit'; unit: string }
   | { kind: 'stop-pods'; socket: string; stateDirectory: string; except?: PodLayout }
-  | { kind: 'discard-checkpoint'; path: string };
+  | { kind: 'discard-checkpoint'; path: string }
+  | { kind: 'load-module' | 'unload-module'; module: string }
+  | { kind: 'set-sysctl'; key: string; path: string; value: string }
+  | { kind: 'swap-off'; path: string }
+  | { kind: 'swap-on'; path: string; priority: number }
+  /** Skipped while the file has the SHA-256 `unlessDigest`. */
+  | { kind: 'regenerate-grub'; path: string; unlessDigest?: string }
+  | { kind: 'set-kernelopts'; value: string }
+  | { kind: 'select-trial' | 'deselect-trial'; loader: Loader }
+  | { kind: 'reboot'; entry: 'trial' | 'default' };
 
 /** `reasons` are the keys of the settings that need it. */
 export type Action = Operation & { impact: Impact; reasons: string[] };
@@ -36,25 +51,51 @@ export interface Removal {
   becomes: Json;
 }
 
-/** Plain data. Only the engine performs it. */
-export interface Plan {
-  /** Missing parents of the files, outermost first. */
-  directories: string[];
+export interface Stage {
   files: FileChange[];
   actions: Action[];
   /** Run, in order, once the old files are back. */
   undo: Operation[];
+}
+
+/** Plain data. Only the engine performs it. */
+export interface Plan extends Stage {
+  /** Missing parents of the files, outermost first. */
+  directories: string[];
   removals: Removal[];
   /** Set when the node's record of its inventory changes. */
   state?: FileChange;
+  /** Changes the default boot entry. With a trial, that waits until the trial boot is verified. */
+  boot?: Stage;
+  /** An entry for one boot. Its files are put back when that boot is verified. */
+  trial?: Stage;
+  reboot?: Action;
+  /** The new command line is left for a boot that someone else brings about. */
+  awaitsReboot?: boolean;
+}
+
+/** The stages, with the reboot as one, in the order in which they are performed. */
+export function stagesOf(plan: Plan): Stage[] {
+  const reboot = plan.reboot && { files: [], actions: [plan.reboot], undo: [] };
+  const rest = plan.trial ? [plan.trial, reboot, plan.boot] : [plan.boot, reboot];
+  return [plan, ...rest.filter((stage) => stage !== undefined)];
+}
+
+export function allActions(plan: Plan): Action[] {
+  return stagesOf(plan).flatMap(({ actions }) => actions);
+}
+
+/** A file's place here names its backup. */
+export function allFiles(plan: Plan): FileChange[] {
+  return [...stagesOf(plan).flatMap(({ files }) => files), ...(plan.state ? [plan.state] : [])];
 }
 
 export function restartedUnits(operations: readonly Operation[]): string[] {
   return operations.flatMap((operation) => (operation.kind === 'restart-unit' ? [operation.unit] : []));
 }
 
-export function isEmpty({ files, actions, state }: Plan): boolean {
-  return files.length === 0 && actions.length === 0 && !state;
+export function isEmpty(plan: Plan): boolean {
+  return allFiles(plan).length === 0 && allActions(plan).length === 0;
 }
 
 export function describeOperation(operation: Operation): string {
@@ -71,5 +112,25 @@ export function describeOperation(operation: Operation): string {
       return operation.except ? 'recreate the pods of another cgroup driver' : 'recreate all pods';
     case 'discard-checkpoint':
       return `discard ${operation.path}`;
+    case 'load-module':
+      return `load the module ${operation.module}`;
+    case 'unload-module':
+      return `unload the module ${operation.module}`;
+    case 'set-sysctl':
+      return `set ${operation.key} to ${operation.value}`;
+    case 'swap-off':
+      return `turn off the swap on ${operation.path}`;
+    case 'swap-on':
+      return `turn on the swap on ${operation.path}`;
+    case 'regenerate-grub':
+      return `regenerate ${operation.path}`;
+    case 'set-kernelopts':
+      return "set kernelopts in GRUB's environment";
+    case 'select-trial':
+      return 'choose the trial entry for one boot';
+    case 'deselect-trial':
+      return 'drop the choice of the trial entry';
+    case 'reboot':
+      return operation.entry === 'trial' ? 'reboot into the trial entry' : 'reboot';
   }
 }

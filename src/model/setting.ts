@@ -35,6 +35,8 @@ export interface Setting {
   nextHolds: boolean;
   /** A restart would change it. */
   pending: boolean;
+  /** Set for what only a boot makes live: what the loader's settings would give the next kernel that is installed. */
+  afterUpgrade?: Json;
 }
 
 interface Reading<T> {
@@ -67,9 +69,14 @@ export function judge<T>({ path, derivedFrom, wanted, live, next, source, ...typ
   };
 }
 
-export function statusOf(setting: Setting): 'ok' | 'drifted' | 'unchecked' {
+export function needsBoot({ afterUpgrade }: Setting): boolean {
+  return afterUpgrade !== undefined;
+}
+
+export function statusOf(setting: Setting): 'ok' | 'drifted' | 'unchecked' | 'awaiting-reboot' {
   if (!setting.nextHolds) return 'drifted';
   if (setting.liveHolds) return 'ok';
+  if (needsBoot(setting)) return 'awaiting-reboot';
   return setting.evidence === 'unknown' ? 'unchecked' : 'drifted';
 }
 

@@ -1,14 +1,37 @@
 import type { JsonObject, Scalar } from './json.ts';
 
 export type CgroupDriver = 'systemd' | 'cgroupfs';
+/** Hybrid counts as 1. */
+export type CgroupVersion = 1 | 2;
 
 /** Section, then directive. */
 export type UnitSpec = Record<string, Record<string, Scalar | Scalar[]>>;
 
+export interface FileSpec {
+  /** A template is rendered already. */
+  content: string;
+  /** In octal. */
+  mode?: string;
+  /** `user` or `user:group`, by name or number. */
+  owner?: string;
+  restart?: string[];
+  sensitive?: boolean;
+}
+
+export interface KernelSpec {
+  cmdline?: string[];
+  cmdlineRemove?: string[];
+  modules?: Record<string, true>;
+  sysctl?: Record<string, string | number>;
+}
+
 /** What the inventory declares for one node. What is absent is not managed. */
 export interface Spec {
-  cgroup?: { driver?: CgroupDriver | 'match-runtime' };
+  cgroup?: { driver?: CgroupDriver | 'match-runtime'; version?: CgroupVersion };
   kubelet?: { config?: JsonObject; flags?: Record<string, Scalar>; unit?: UnitSpec };
+  kernel?: KernelSpec;
+  swap?: false;
+  files?: Record<string, FileSpec>;
 }
 
 export interface SshTarget {
@@ -25,6 +48,9 @@ export interface SshTarget {
 export interface Timeouts {
   connect: number;
   verify: number;
+  /** How long a node waits for a silent controller before it undoes the run. */
+  confirm: number;
+  reboot: number;
 }
 
 export interface Host {

@@ -32,12 +32,36 @@ export interface FlagEdit {
 
 export type Edit = KeyEdit | FlagEdit;
 
+export interface WholeFile {
+  content: string;
+  mode: number;
+  /** `uid:gid`. */
+  owner: string;
+}
+
+/** Words for a kernel command line, and keys or single words that must not be on it. */
+export interface CmdlineWish {
+  set: string[];
+  remove: string[];
+}
+
+/** What the declared settings replaced, where that is not one key of a file. */
+export interface Replaced {
+  /** Null where there was no file. */
+  files?: Record<string, WholeFile | null>;
+  /** By declared key, the sysctls to write to get the old state back. */
+  sysctl?: Record<string, Record<string, string>>;
+  /** By file, the words that it had without `wish`. */
+  cmdline?: { wish: CmdlineWish; before: Record<string, string[]> };
+}
+
 export interface NodeState {
   version: typeof FORMAT_VERSION;
   inventory: string;
   spec: Spec;
   /** By step, in the order in which they were made. */
   edits: Record<string, Edit[]>;
+  replaced?: Replaced;
 }
 
 /** What one kubelet process started with. It stays true when the files change under that process. */

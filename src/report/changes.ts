@@ -1,10 +1,18 @@
 // A plan as the list of changes that both the text and the JSON report show.
 import { structuredPatch } from 'diff';
 import { isOwnName } from '../formats/drop-in-order.ts';
-import { redact } from '../formats/redact.ts';
+import { HIDDEN, redact, redactValue } from '../formats/redact.ts';
 import type { Json } from '../model/json.ts';
-import { describeOperation, type FileChange, type Impact, type Operation, type Plan } from '../model/plan.ts';
-import { redactFile, redactValue } from './secrets.ts';
+import {
+  type Action,
+  describeOperation,
+  type FileChange,
+  type Impact,
+  type Operation,
+  type Plan,
+  stagesOf,
+} from '../model/plan.ts';
+import { redactFile } from './secrets.ts';
 
 export type Change = { impact: Impact; summary: string } & (
   | { kind: 'withdraw-setting'; key: string; was: Json; becomes: Json }
@@ -13,7 +21,8 @@ export type Change = { impact: Impact; summary: string } & (
   | { kind: 'record-inventory' }
 );
 
-function diffOf({ path, before, after }: FileChange): string {
+function diffOf({ path, before, after, sensitive }: FileChange): string {
+  if (sensitive) return HIDDEN;
   // Other people's files hold registry passwords and proxies, so of those only the changed lines are shown.
   const context = isOwnName(path) ? 3 : 0;
   const { hunks } = structuredPatch(path, path, before ?? '', after ?? '', '', '', { context });
@@ -40,6 +49,30 @@ export function show(value: Json): string {
   return value === null ? 'unset' : redact(typeof value === 'string' && value !== '' ? value : JSON.stringify(value));
 }
 
+function fileChange(file: FileChange, remark: string): Change {
+  const { path, before, after, mode, owner } = file;
+  const verb = before === null ? 'create' : after === null ? 'remove' : 'edit';
+  const attributes = owner === undefined ? '' : ` (mode ${mode?.toString(8).padStart(4, '0')}, owner ${owner})`;
+  return {
+    kind: `${verb}-file`,
+    impact: 'none',
+    summary: `${verb} ${path}${attributes}${remark}`,
+    path,
+    diff: diffOf(file),
+  };
+}
+
+function actionChange(action: Action): Change {
+  const { kind, impact, reasons } = action;
+  return {
+    kind,
+    impact,
+    summary: describeOperation(action),
+    unit: 'unit' in action ? action.unit : undefined,
+    reasons,
+  };
+}
+
 export function changesOf(plan: Plan | undefined): Change[] {
   if (!plan) return [];
   const changes: Change[] = [
@@ -48,26 +81,10 @@ export function changesOf(plan: Plan | undefined): Change[] {
       const summary = `withdraw ${key}: ${show(was)} becomes ${show(becomes)}`;
       return { kind: 'withdraw-setting', impact: 'none', summary, key, was, becomes };
     }),
-    ...plan.files.map((file): Change => {
-      const verb = file.before === null ? 'create' : file.after === null ? 'remove' : 'edit';
-      return {
-        kind: `${verb}-file`,
-        impact: 'none',
-        summary: `${verb} ${file.path}`,
-        path: file.path,
-        diff: diffOf(file),
-      };
-    }),
-    ...plan.actions.map((action): Change => {
-      const { kind, impact, reasons } = action;
-      return {
-        kind,
-        impact,
-        summary: describeOperation(action),
-        unit: 'unit' in action ? action.unit : undefined,
-        reasons,
-      };
-    }),
+    ...stagesOf(plan).flatMap((stage) => [
+      ...stage.files.map((file) => fileChange(file, stage === plan.trial ? ', for the trial only' : '')),
+      ...stage.actions.map(actionChange),
+    ]),
   ];
   const recordOnly: Change = {
     kind: 'record-inventory',

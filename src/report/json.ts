@@ -1,9 +1,10 @@
+import { redactValue } from '../formats/redact.ts';
 import type { InventoryProblem } from '../inventory/problems.ts';
 import type { Command, HostResult } from '../model/result.ts';
 import { statusOf } from '../model/setting.ts';
 import type { Inventory } from '../model/spec.ts';
 import { changesOf } from './changes.ts';
-import { redactLines, redactValue } from './secrets.ts';
+import { redactLines } from './secrets.ts';
 
 function document(command: string, body: object): string {
   const hide = (_: string, value: unknown): unknown => (typeof value === 'string' ? redactLines(value) : value);
@@ -16,9 +17,9 @@ export function resultsAsJson(command: Command, results: HostResult[]): string {
     status,
     run,
     settings: settings.map((setting) => {
-      const { key, path, derivedFrom, evidence, source } = setting;
+      const { key, path, derivedFrom, afterUpgrade, evidence, source } = setting;
       const [wanted, live, next] = [setting.wanted, setting.live, setting.next].map((value) => redactValue(key, value));
-      return { key, path, derivedFrom, status: statusOf(setting), wanted, live, next, evidence, source };
+      return { key, path, derivedFrom, status: statusOf(setting), wanted, live, next, afterUpgrade, evidence, source };
     }),
     findings: findings.map(({ id, severity, message, remedy, source }) => ({ id, severity, message, remedy, source })),
     changes: changesOf(plan),

@@ -1,16 +1,9 @@
 // What keeps credentials out of both reports.
-import { HIDDEN, redact } from '../formats/redact.ts';
-import type { Json } from '../model/json.ts';
+import { HIDDEN, redact, redactValue } from '../formats/redact.ts';
 
 /** Line by line, so that a key at the end of one line does not swallow the next line of a diff. */
 export function redactLines(text: string): string {
   return text.replace(/.+/g, redact);
-}
-
-/** A setting's value stands apart from its key, and it is the key that tells a secret: `…Environment.API_TOKEN`. */
-export function redactValue(key: string, value: Json): Json {
-  const secret = typeof value === 'string' && redact(`${key}=${value}`) !== `${redact(key)}=${redact(value)}`;
-  return secret ? HIDDEN : value;
 }
 
 /** A file's lines, without those under `staticPodURLHeader:`, whose values are credentials under any name. */

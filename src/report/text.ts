@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import { redactValue } from '../formats/redact.ts';
 import type { InventoryProblem } from '../inventory/problems.ts';
 import { type Finding, where } from '../model/finding.ts';
 import { type JsonObject, leaves } from '../model/json.ts';
@@ -6,7 +7,7 @@ import type { Command, HostResult, ProgressEvent, Status } from '../model/result
 import { type Setting, statusOf } from '../model/setting.ts';
 import type { Inventory } from '../model/spec.ts';
 import { type Change, changesOf, show } from './changes.ts';
-import { redactLines, redactValue } from './secrets.ts';
+import { redactLines } from './secrets.ts';
 
 type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -14,8 +15,10 @@ const STATUS_COLORS: Record<Status, 'green' | 'yellow' | 'red'> = {
   ok: 'green',
   changed: 'green',
   'awaiting-join': 'green',
+  'awaiting-reboot': 'yellow',
   drifted: 'yellow',
   blocked: 'yellow',
+  skipped: 'yellow',
   refused: 'red',
   'rolled-back': 'red',
   failed: 'red',
@@ -92,7 +95,7 @@ export class TextReport {
   }
 
   private hostBody(command: Command, { status, settings, findings, plan }: HostResult, verbose: boolean): string[] {
-    const showsDrift = command === 'check' || ['drifted', 'unchecked', 'failed'].includes(status);
+    const showsDrift = command === 'check' || ['drifted', 'unchecked', 'awaiting-reboot', 'failed'].includes(status);
     const proven = command === 'apply' && status === 'changed';
     const listed = settings.filter((setting) => verbose || proven || (showsDrift && statusOf(setting) !== 'ok'));
     // The changes of a run that was undone would read as if they stood.
@@ -109,7 +112,8 @@ export class TextReport {
     const { cyan, dim, green, red, yellow } = this.colors;
     const summary = safe(change.summary);
     if ('reasons' in change) {
-      const disrupts = change.impact === 'recreate-pods' ? yellow(' (disrupts pods)') : '';
+      const disrupts =
+        change.impact === 'recreate-pods' || change.impact === 'reboot' ? yellow(' (disrupts pods)') : '';
       return [
         `${cyan(summary)}${disrupts}`,
         ...(detailed ? indent([dim(safe(`for ${change.reasons.join(', ')}`))]) : []),
@@ -123,17 +127,18 @@ export class TextReport {
   }
 
   private setting(setting: Setting): string[] {
-    const { wanted, live, next, evidence, source } = setting;
+    const { wanted, live, next, afterUpgrade = next, evidence, source } = setting;
     const [key, status] = [safe(setting.key), statusOf(setting)];
     const value = (text: Setting['live']): string => printable(show(redactValue(setting.key, text)));
     if (status === 'ok')
       return [
         `${this.colors.green('ok')}  ${key} = ${value(live ?? next)}  ${this.colors.dim(live === null ? 'at its first start' : evidence)}`,
       ];
+    const upgraded = afterUpgrade === next ? '' : `, after a kernel upgrade ${value(afterUpgrade)}`;
     const origin = source ? ` from ${printable(where(source))}` : '';
     return [
       `${this.colors.yellow(status)}  ${key}`,
-      `  wanted ${value(wanted)}, live ${evidence === 'unknown' ? 'unknown' : value(live)}, next ${value(next)}${origin}`,
+      `  wanted ${value(wanted)}, live ${evidence === 'unknown' ? 'unknown' : value(live)}, next ${value(next)}${upgraded}${origin}`,
     ];
   }
 

@@ -9,7 +9,7 @@ import { yamlEditor } from '../formats/yaml.ts';
 import { Refusal } from '../model/finding.ts';
 import { getIn, isObject, type Json, type KeyPath, setIn } from '../model/json.ts';
 import type { FileChange } from '../model/plan.ts';
-import type { Edit, KeyEdit } from '../model/state.ts';
+import type { Edit, KeyEdit, Replaced } from '../model/state.ts';
 
 const EDITORS: Record<KeyEdit['format'], KeyEditor> = { yaml: yamlEditor, toml: tomlEditor };
 
@@ -23,15 +23,20 @@ function meaningOf(format: Edit['format'], text: string): Json | undefined {
   }
 }
 
-function cannotEdit(file: string, reason: string, remedy: string): Refusal {
+export function cannotEdit(file: string, reason: string, remedy: string): Refusal {
   return new Refusal('file-not-editable', { message: `Cannot change ${file}: ${reason}.`, remedy, source: { file } });
 }
+
+type Attributes = Pick<FileChange, 'mode' | 'owner' | 'sensitive'>;
 
 /** One step's files in the making, and the record of what it changed in other people's. */
 export class Draft {
   files: FileTree;
   edits: Edit[] = [];
-  private readonly touched = new Map<string, { format?: Edit['format']; mode?: number }>();
+  readonly replaced: Replaced = {};
+  /** Files that an action will generate, as far as they can be told. They are never written. */
+  readonly foreseen = new Map<string, string>();
+  private readonly touched = new Map<string, { format?: Edit['format'] } & Attributes>();
 
   constructor(
     private readonly original: FileTree,
@@ -49,10 +54,21 @@ export class Draft {
   }
 
   writeOwn(path: string, content: string, mode = 0o644): void {
+    this.writeWhole(path, content, { mode });
+  }
+
+  /** Never through a link, which may lead anywhere. */
+  writeWhole(path: string, content: string | null, attributes: Attributes): void {
     const entry = this.original.stat(path);
-    if (entry && (entry.link || entry.kind !== 'file'))
-      throw cannotEdit(path, 'it is not a regular file', 'Remove it.');
-    this.put(path, content, { mode });
+    if (entry?.link) throw cannotEdit(path, `it is a link to ${entry.link}`, 'Remove the link, or manage its target.');
+    if (entry && entry.kind !== 'file') throw cannotEdit(path, 'it is not a regular file', 'Remove it.');
+    this.put(path, content, attributes);
+  }
+
+  /** For an edit that needs no record to be taken back. A file that is not there stays away. */
+  rewrite(path: string, change: (text: string) => string): void {
+    const text = this.files.read(path);
+    if (text !== undefined) this.put(path, change(text), {});
   }
 
   /** Removes those of `paths` that have a name of ours. */
@@ -105,24 +121,25 @@ export class Draft {
 
   /** The files that really differ, in an order that never leaves a flag without its file. */
   changes(): FileChange[] {
-    const changes = [...this.touched].flatMap(([path, { format, mode }]): FileChange[] => {
+    const changes = [...this.touched].flatMap(([path, { format, mode, owner, sensitive }]): FileChange[] => {
       const entry = this.original.stat(path);
       const [before, after] = [this.original.read(path) ?? null, this.files.read(path) ?? null];
-      if (before === after && (mode === undefined || mode === entry?.mode)) return [];
+      if (before === after && (mode ?? entry?.mode) === entry?.mode && (owner ?? entry?.owner) === entry?.owner)
+        return [];
       // Taking an edit back and making it again can move a line, which is no reason to write.
       if (format && before && after && isDeepStrictEqual(meaningOf(format, before), meaningOf(format, after)))
         return [];
       if (entry?.bytes && !isUtf8(entry.bytes)) throw cannotEdit(path, 'it is not valid UTF-8', 'Save it as UTF-8.');
-      return [{ path, target: entry?.link ?? path, before, after, mode }];
+      return [{ path, target: entry?.link ?? path, before, after, mode, owner, sensitive }];
     });
     return [...changes.filter(({ after }) => after !== null), ...changes.filter(({ after }) => after === null)];
   }
 
-  private put(path: string, content: string | null, how: { format?: Edit['format']; mode?: number }): void {
-    const { mode } = content === null ? {} : { ...this.touched.get(path), ...how };
+  private put(path: string, content: string | null, how: { format?: Edit['format'] } & Attributes): void {
+    const { mode, owner } = content === null ? {} : { ...this.touched.get(path), ...how };
     this.touched.delete(path);
-    this.touched.set(path, { format: how.format, mode });
-    this.files = this.files.with(path, content);
+    this.touched.set(path, { format: how.format, mode, owner, sensitive: how.sensitive });
+    this.files = this.files.with(path, content, { mode, owner });
   }
 
   private editableText(file: string): string {

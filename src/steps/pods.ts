@@ -37,7 +37,8 @@ export const podsStep: Step = {
   plan({ spec, previous, after, unmet }) {
     const managed = spec.cgroup?.driver ?? previous.cgroup?.driver;
     const except = nextPodLayout(after);
-    if (!managed || !except || (unmet.length === 0 && !aDriverChanges(after))) return [];
+    const idle = after.next.kubelet.awaitingJoin && after.containerd.containers.length === 0;
+    if (!managed || !except || idle || (unmet.length === 0 && !aDriverChanges(after))) return [];
     const { socket, stateDirectory } = after.next.containerd;
     const reasons = [DRIVER_KEY];
     return withKubeletStopped(after, [

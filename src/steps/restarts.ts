@@ -1,5 +1,6 @@
 import type { Facts } from '../facts/facts.ts';
-import { KUBELET } from '../facts/system.ts';
+import { serviceOf } from '../facts/services.ts';
+import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import type { Action, Operation } from '../model/plan.ts';
 import type { Setting } from '../model/setting.ts';
 
@@ -20,11 +21,28 @@ export function withKubeletStopped(facts: Facts, actions: Action[]): Action[] {
   return [stop, ...actions, ...restartKubelet(facts, first.reasons)];
 }
 
+/** With these, systemd restarts the kubelet whenever containerd restarts. */
+function kubeletIsBoundToContainerd({ next }: Facts): boolean {
+  return ['Requires', 'BindsTo', 'PartOf']
+    .flatMap((key) => next.kubelet.unit.values.get(`Unit.${key}`) ?? [])
+    .some(({ value }) => value.split(/\s+/).includes(CONTAINERD));
+}
+
+export function restartContainerd(facts: Facts, reasons: string[]): Action[] {
+  const killMode = facts.next.containerd.unit.values.get('Service.KillMode')?.[0]?.value;
+  const impact = killMode === 'process' || killMode === 'none' ? 'restart' : 'recreate-pods';
+  const actions: Action[] = [{ kind: 'restart-unit', unit: CONTAINERD, impact, reasons }];
+  return kubeletIsBoundToContainerd(facts) ? withKubeletStopped(facts, actions) : actions;
+}
+
 /** Most actions are their own inverse once the old files are back. A unit that was stopped is stopped again. */
-export function repeatOnOldFiles(actions: Action[], { system }: Facts): Operation[] {
-  const stopped = [system.kubelet, system.containerd].filter(({ activeState }) => activeState === 'inactive');
+export function repeatOnOldFiles(actions: Action[], before: Facts): Operation[] {
+  const wasStopped = (unit: string): boolean => {
+    const { activeState, oneshot } = serviceOf(before, unit);
+    return activeState === 'inactive' && !oneshot;
+  };
   return actions.map(({ impact, reasons, ...operation }) =>
-    operation.kind === 'restart-unit' && stopped.some(({ name }) => name === operation.unit)
+    operation.kind === 'restart-unit' && wasStopped(operation.unit)
       ? { kind: 'stop-unit', unit: operation.unit }
       : operation,
   );

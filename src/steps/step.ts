@@ -1,4 +1,5 @@
 import type { Facts } from '../facts/facts.ts';
+import type { Finding } from '../model/finding.ts';
 import type { Action, Operation } from '../model/plan.ts';
 import type { Setting } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
@@ -12,6 +13,9 @@ export interface Step {
   /** The settings that `spec` gives this step. `check`, and the proof after a change, are both this. */
   verify(spec: Spec, facts: Facts): Setting[];
 
+  /** Why those settings do not hold, where the three values alone do not tell. */
+  diagnose?(spec: Spec, facts: Facts): Finding[];
+
   /**
    * Puts the files that `spec` calls for into `draft`, which starts with this step's earlier edits taken back.
    * So whatever left the inventory leaves the node, with no code of its own.
@@ -23,6 +27,11 @@ export interface Step {
 
   /** What makes the old files live again, after `actions`. */
   rollback(actions: Action[], before: Facts): Operation[];
+}
+
+/** The spec last committed on the node. */
+export function previousSpec({ records }: Facts): Spec {
+  return records.state?.spec ?? {};
 }
 
 export interface Change {

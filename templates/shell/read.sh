@@ -40,3 +40,14 @@ missing_programs() {
 existing_paths() {
   for path; do [ ! -e "$path" ] || echo "$path"; done
 }
+
+# GRUB's settings are shell, so only a shell can tell what they come to. Runs each text as grub-mkconfig would,
+# and prints the kernel command line after each, ended by NUL.
+# grub_command_lines TEXT...
+grub_command_lines() (
+  provision_source() { eval "$1"; }
+  for provision_text; do
+    provision_source "$provision_text" >/dev/null
+    printf '%s %s\000' "${GRUB_CMDLINE_LINUX-}" "${GRUB_CMDLINE_LINUX_DEFAULT-}"
+  done
+)

@@ -1,63 +1,66 @@
 # shellcheck shell=sh
-# The controller's side of a run: claim the node, write the journal, change, commit.
+# The controller's side of a run. A request whose answer was lost is sent again, so each is safe to run twice.
 
 BUSY=75
+CLOSED=76
 
-# The claim is a lock that this shell holds, so it ends with the connection and is never stale.
-# claim HOLDER
-claim() {
-  # A failed `exec` would end the shell, so find out first whether the file can be written.
-  mkdir -p "$STATE/runs" && touch "$STATE/claim" || return
-  exec 9<"$STATE/claim"
-  if ! flock --nonblock 9; then
-    cat "$STATE/claim"
-    return "$BUSY"
-  fi
-  printf '%s\n' "$1" >"$STATE/claim"
-}
+after_request() { heartbeat; }
 
 # store PATH BASE64: one of our own records.
 store() { printf %s "$2" | base64 -d >"$1.new" && move_into_place "$1.new" "$1"; }
 
-# prepare_run RUN
-prepare_run() { mkdir "$STATE/runs/$1" "$STATE/runs/$1/old"; }
+prepare_run() { mkdir -p "$FOLDER/old"; }
 
-# back_up RUN NUMBER PATH
-back_up() { cp -a -- "$3" "$STATE/runs/$1/old/$2" && sync -- "$STATE/runs/$1/old/$2" "$STATE/runs/$1/old"; }
-
-# From here on, a shell that loses its controller undoes the run.
-# open_run RUN
-open_run() {
-  set_status "$1" open && ln -s -f -n "runs/$1" "$STATE/latest" && sync -- "$STATE" "$STATE/runs" || return
-  OPEN_RUN=$1
-  trap 'undo_run "$OPEN_RUN" >/dev/null 2>&1' EXIT
-  trap exit HUP INT PIPE TERM
-}
-
-# Runs a primitive under the node's lock, and only while the run is open.
-# within_run RUN COMMAND...
-within_run() (
-  flock 8 || exit
-  read -r status <"$STATE/runs/$1/status"
-  [ "$status" = open ] || { echo "run $1 is $status" >&2; exit 1; }
-  shift
-  "$@"
-) 8>>"$STATE/lock"
+discard_run() { noted status || rm -rf -- "$FOLDER"; }
 
 expect_digest() {
   [ "$(digest "$1")" = "$2" ] || { echo "$1 was changed by someone else during the run" >&2; return 1; }
 }
 
-make_directory() { mkdir -m 755 -- "$1"; }
+# back_up NUMBER PATH DIGEST
+back_up() { expect_digest "$2" "$3" && cp -a -- "$2" "$FOLDER/old/$1" && sync -- "$FOLDER/old/$1" "$FOLDER/old"; }
 
-# An empty MODE keeps the mode, owner and attributes of the file that is there.
-# write_file PATH DIGEST_BEFORE MODE BASE64
+# Takes the node, unless another run has opened since the plan was made, and arms the switch.
+# open_run LATEST_RUN_SEEN
+open_run() (
+  flock 8 || exit
+  latest=$(readlink "$STATE/latest")
+  [ "${latest#runs/}" != "$RUN" ] || exit 0
+  [ "${latest#runs/}" = "$1" ] || { cat "$STATE/latest/run.json"; exit "$BUSY"; }
+  note_boot opened && note status open && ln -s -f -n "runs/$RUN" "$STATE/latest" &&
+    sync -- "$STATE/runs" "$STATE" "${STATE%/*}" || exit
+  install_boot_units && start_switch && exit
+  remove_boot_units
+  note status undone
+  exit 1
+) 8>>"$STATE/lock"
+
+# Runs a primitive under the node's lock, only while the run is open, and only once.
+# within_run NUMBER COMMAND...
+within_run() (
+  flock 8 || exit
+  last=0
+  ! noted step || read -r last <"$FOLDER/step"
+  status_is open || exit "$CLOSED"
+  number=$1
+  shift
+  [ "$number" -gt "${last:-0}" ] || exit 0
+  # However long it takes, the switch finds a fresh heartbeat when it gets the lock.
+  trap heartbeat EXIT
+  "$@" && echo "$number" >"$FOLDER/step"
+) 8>>"$STATE/lock"
+
+make_directory() { [ -d "$1" ] || { mkdir -m 755 -- "$1" && sync -- "${1%/*}/"; }; }
+
+# With no MODE, a file that is there keeps its mode, owner and attributes.
+# write_file PATH DIGEST_BEFORE MODE OWNER BASE64
 write_file() {
   expect_digest "$1" "$2" || return
   staged=$(staging_for "$1")
   rm -f -- "$staged"
-  [ -n "$3" ] || cp -a -- "$1" "$staged" || return
-  printf %s "$4" | base64 -d >"$staged" || return
+  [ -n "$3" ] || [ "$2" = absent ] || cp -a -- "$1" "$staged" || return
+  printf %s "$5" | base64 -d >"$staged" || return
+  [ -z "$4" ] || chown "$4" -- "$staged" || return
   [ -z "$3" ] || chmod "$3" -- "$staged" || return
   move_into_place "$staged" "$1"
 }
@@ -65,20 +68,23 @@ write_file() {
 # remove_file PATH DIGEST_BEFORE
 remove_file() { expect_digest "$1" "$2" && rm -- "$1" && sync -- "${1%/*}/"; }
 
-# Tells the undo script that putting the files back is no longer enough.
-mark_activated() { : >"$STATE/runs/$1/activated" && sync -- "$STATE/runs/$1"; }
+# The note comes first, and lets one boot keep the run open.
+# reboot_node trial|default
+reboot_node() { noted reboot || { note reboot "$1" && ask_logind_to_reboot; }; }
+
+commit_run() { note status committed && remove_boot_units && stop_switch; }
+
+# Prints the undo script's log, then the run's status, with "rebooted" for an open run in its new boot.
+run_state() {
+  cat "$FOLDER/undo.log" 2>/dev/null
+  if status_is open && noted_this_boot booted; then echo rebooted; else cat "$FOLDER/status"; fi
+}
 
 # The script runs as a service of its own, so that losing the connection cannot cut it short.
-# Prints its log, then the run's status.
-# undo_run RUN
 undo_run() {
-  read -r status <"$STATE/runs/$1/status"
-  case $status in
-    open | undoing)
-      systemd-run --quiet --collect --property=Type=oneshot --description="provision: undo $1" \
-        /bin/sh "$STATE/runs/$1/undo.sh"
-      cat "$STATE/runs/$1/undo.log"
-      ;;
-  esac
-  cat "$STATE/runs/$1/status"
+  if status_is open undoing; then
+    systemd-run --quiet --collect --property=Type=oneshot --description="provision: undo run $RUN" \
+      /bin/sh "$FOLDER/undo.sh"
+  fi
+  run_state
 }

@@ -5,9 +5,13 @@ export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 umask 077
 cd / || exit
 
+# A run replaces this with its heartbeat.
+after_request() { :; }
+
 # The shell reads its requests from stdin, so no command may.
 request() {
   "$@" </dev/null
   printf '\n%s %d\n' "$MARK" "$?"
+  after_request
   printf '\n%s\n' "$MARK" >&2
 }

@@ -1,46 +1,84 @@
 # shellcheck shell=sh
-# Undoing the run named by RUN. Each function is safe to run twice.
+# shellcheck disable=SC2034,SC2154 # AT_BOOT, now and status are shared with the files that come before this one.
+# Undoing a run. Each function is safe to run twice.
 
-# Closes the run before anything else, so that its controller can write no more.
-begin_undo() {
+# Takes the lock, and returns when it is time to undo. Exits if that time does not come.
+# await_turn CONFIRM_SECONDS [--when-silent|--at-boot]
+await_turn() {
   export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
   umask 077
   exec 8>>"$STATE/lock"
   flock 8 || exit
-  read -r status <"$STATE/runs/$RUN/status"
-  case $status in
-    open | undoing | undo-failed) ;;
-    *) echo "run $RUN is $status: nothing to undo"; exit 0 ;;
+  case $2 in
+    --when-silent) await_silence "$1" ;;
+    --at-boot) at_boot ;;
   esac
-  set_status "$RUN" undoing || exit
-  exec >"$STATE/runs/$RUN/undo.log" 2>&1
+}
+
+await_silence() {
+  while status_is open undoing; do
+    read_uptime
+    # A heartbeat that is just being written reads as empty.
+    heard=0
+    [ ! -e "/run/provision-$RUN" ] || read -r heard <"/run/provision-$RUN" || heard=$now
+    if [ "$now" -ge $((heard + $1)) ]; then
+      reason="The node heard nothing from the controller for $1 s."
+      return
+    fi
+    flock --unlock 8
+    sleep $((heard + $1 - now))
+    flock 8 || exit
+  done
+  exit 0
+}
+
+booted_trial_entry() { grep -qF "systemd.wants=$TRIAL_UNIT" /proc/cmdline; }
+
+at_boot() {
+  AT_BOOT=1
+  status_is open undoing || { remove_boot_units; exit 0; }
+  status_is open || return 0
+  reason='The node went down while the run was open.'
+  if noted reboot && ! noted booted; then
+    if grep -qx default "$FOLDER/reboot" || booted_trial_entry; then
+      note_boot booted && start_switch || exit
+      systemctl stop --no-block "$TRIAL_UNIT" 2>/dev/null
+      exit 0
+    fi
+    reason='The trial entry did not boot, and the node came back on its default entry.'
+  fi
+}
+
+# Closes the run before anything else, so that its controller can write no more.
+begin_undo() {
+  status_is open undoing undo-failed || { echo "run $RUN is $status: nothing to undo"; exit 0; }
+  # Whatever failed last time is tried again.
+  [ "$status" != undo-failed ] || : >"$FOLDER/undo.log"
+  note status undoing || exit
+  exec >>"$FOLDER/undo.log" 2>&1
+  [ -z "${reason-}" ] || echo "$reason"
   outcome=undone
 }
 
-# A file is restored only while it holds what the run wrote.
-# restore_file NUMBER PATH DIGEST_BEFORE DIGEST_AFTER
-restore_file() {
-  staged=$(staging_for "$2")
-  rm -f -- "$staged"
-  case $(digest "$2") in
-    "$3") ;;
-    "$4")
-      if [ "$3" = absent ]; then
-        rm -- "$2" && sync -- "${2%/*}/"
-      else
-        cp -a -- "$STATE/runs/$RUN/old/$1" "$staged" && move_into_place "$staged" "$2"
-      fi || outcome=undo-failed
-      ;;
-    *)
-      echo "$2 was changed by someone else, and is kept as it is"
-      outcome=undo-failed
-      ;;
-  esac
-}
+# Marks the undo as failed, and goes on with the rest.
+must() { "$@" || outcome=undo-failed; }
 
 # A directory that someone has put a file in stays.
 remove_directory() { [ ! -d "$1" ] || rmdir --ignore-fail-on-non-empty -- "$1"; }
 
-was_activated() { [ -e "$STATE/runs/$RUN/activated" ]; }
+# Only another boot takes back a command line that the run gave this one. The undo goes on early in that boot.
+leave_new_command_line() {
+  ! noted_this_boot opened || return 0
+  booted_trial_entry || noted default-changed || return 0
+  if noted rebooted-back; then noted_this_boot rebooted-back || return 0; else note_boot rebooted-back; fi
+  ask_logind_to_reboot 2>/dev/null || SYSTEMCTL_SKIP_AUTO_KEXEC=1 SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1 systemctl reboot
+  exit 0
+}
 
-finish_undo() { set_status "$RUN" "$outcome" && [ "$outcome" = undone ]; }
+# Whether a daemon or the kernel may have seen the new files.
+was_activated() { noted activated || ! noted_this_boot opened; }
+
+finish_undo() {
+  remove_boot_units
+  note status "$outcome" && stop_switch && [ "$outcome" = undone ]
+}

@@ -30,7 +30,7 @@ test.for([
 ])('the delay is $name', ({ spec, files, seconds }) => {
   const { after } = converge(bootNode({ files }), spec);
   expect(after.next.logind).toMatchObject({ seconds, source: { file: OURS } });
-  expect(after.logind).toEqual({ seconds, lockHolders: [after.system.kubelet.pid] });
+  expect(after.logind).toMatchObject({ seconds, lockHolders: [after.system.kubelet.pid] });
 });
 
 test("a package's file that shadows the kubelet's is named with its line", () => {

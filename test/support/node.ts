@@ -9,6 +9,7 @@ import { parseVersion } from '../../src/formats/version.ts';
 import type { Operation, Plan } from '../../src/model/plan.ts';
 import { DIRECTORY, type Disk, fileTree, itemOf } from './files.ts';
 import { kubeadmFiles } from './kubeadm.ts';
+import { answering, type Programs } from './programs.ts';
 
 export interface Node extends Facts {
   disk: Disk;
@@ -23,6 +24,7 @@ export interface NodeOptions {
   /** On top of kubeadm's, and there before the daemons started. */
   files?: Disk;
   pods?: boolean;
+  programs?: Programs;
 }
 
 const STOPPED = { activeState: 'inactive', pid: 0 };
@@ -130,7 +132,7 @@ function perform(node: Node, operation: Operation): Node {
 
 /** A freshly booted node. With no options it is healthy, and on the systemd driver throughout. */
 export function bootNode(options: NodeOptions = {}): Node {
-  const { kubelet = '1.34.3', containerd = '1.7.24', systemd = 252, files = {}, pods = true } = options;
+  const { kubelet = '1.34.3', containerd = '1.7.24', systemd = 252, files = {}, pods = true, programs = {} } = options;
   const minor = parseVersion(kubelet)?.[1] ?? 0;
   const disk = { ...kubeadmFiles(minor), ...files };
   const observation: Observation = {
@@ -146,9 +148,15 @@ export function bootNode(options: NodeOptions = {}): Node {
     kubelet: { installed: { version: kubelet, minor }, healthy: false, skippedDirectives: [] },
     containerd: { installed: { version: parseVersion(containerd) ?? [0, 0, 0] }, containers: [] },
     logind: {},
+    questions: answering(programs),
   };
   const facts = withFiles(observation, fileTree(disk));
-  const node = { ...facts, disk, hasPods: pods, logind: { seconds: facts.next.logind.seconds, lockHolders: [] } };
+  const node = {
+    ...facts,
+    disk,
+    hasPods: pods,
+    logind: { seconds: facts.next.logind.seconds, lockHolders: [], blockers: [] },
+  };
   return startKubelet(startContainerd(node));
 }
 

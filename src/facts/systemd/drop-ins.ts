@@ -8,15 +8,20 @@ export function vendorDirectories(files: FileTree, suffix: string): string[] {
   return [`/usr/local/lib/${suffix}`, ...(split ? [`/lib/${suffix}`] : []), `/usr/lib/${suffix}`];
 }
 
+/** The places of sysctl.d and its like, strongest first. */
+export function configDirectories(files: FileTree, name: string): string[] {
+  return [`/etc/${name}`, `/run/${name}`, ...vendorDirectories(files, name)];
+}
+
 /**
  * The drop-ins in `directories`, weakest first. A directory's rank only picks between files of one name;
  * the names alone give the order.
  */
-export function dropIns(files: FileTree, directories: string[]): Entry[] {
+export function dropIns(files: FileTree, directories: string[], { hidden = false } = {}): Entry[] {
   const byName = new Map<string, Entry>();
   for (const entry of directories.flatMap((directory) => files.list(directory))) {
     const name = posix.basename(entry.path);
-    if (name.endsWith('.conf') && !name.startsWith('.') && !byName.has(name)) byName.set(name, entry);
+    if (name.endsWith('.conf') && (hidden || !name.startsWith('.')) && !byName.has(name)) byName.set(name, entry);
   }
   return [...byName].sort(([a], [b]) => compareBytes(a, b)).map(([, entry]) => entry);
 }

@@ -17,15 +17,24 @@ export interface Service {
   /** Seconds since boot. */
   startedAtUptime: number;
   needsReload: boolean;
+  /** It does its job and ends. */
+  oneshot?: boolean;
 }
 
 const PROPERTIES =
-  'LoadState,ActiveState,MainPID,InvocationID,NRestarts,ExecMainStartTimestampMonotonic,NeedDaemonReload';
+  'LoadState,ActiveState,MainPID,InvocationID,NRestarts,ExecMainStartTimestampMonotonic,NeedDaemonReload,Type';
+
+export function showCommand(names: string[]): string[] {
+  return ['systemctl', 'show', `--property=${PROPERTIES}`, '--', ...names];
+}
 
 /** In the order asked for. Undefined where systemd does not answer. */
 export async function readServices(reader: Reader, names: string[]): Promise<Service[] | undefined> {
-  const { ok, text } = await reader.ask('systemctl', 'show', `--property=${PROPERTIES}`, '--', ...names);
-  if (!ok) return undefined;
+  const { ok, text } = await reader.ask(...showCommand(names));
+  return ok ? servicesIn(text, names) : undefined;
+}
+
+export function servicesIn(text: string, names: string[]): Service[] {
   return text.split('\n\n').map((block, index) => {
     const property = (name: string): string => new RegExp(`^${name}=(.*)$`, 'm').exec(block)?.[1] ?? '';
     return {
@@ -37,6 +46,7 @@ export async function readServices(reader: Reader, names: string[]): Promise<Ser
       restarts: Number(property('NRestarts')),
       startedAtUptime: Number(property('ExecMainStartTimestampMonotonic')) / 1e6,
       needsReload: property('NeedDaemonReload') === 'yes',
+      oneshot: property('Type') === 'oneshot',
     };
   });
 }
@@ -61,16 +71,17 @@ export function complaintIn(output: string): string {
   return redact((line ?? '').replace(/^[EF]\d{4} [\d:.]+ +\d+ \S+\] |^time="[^"]*" /, '').slice(0, 1000));
 }
 
-/** What the service's current or last process said about its trouble. */
-export async function readComplaint(
-  reader: Reader,
-  { name, invocation, restarts }: Service,
-): Promise<string | undefined> {
-  if (invocation === '') return undefined;
+export function journalCommand({ name, invocation, restarts }: Service): string[] {
   // Old kubelets follow the fatal line with a dump of every goroutine.
   const options = ['--quiet', '--all', '--output=cat', '--lines=3000'];
   // In a crash loop the newest process may not have come to its error yet.
   const match = restarts > 0 ? ['--boot', `_SYSTEMD_UNIT=${name}`] : [`_SYSTEMD_INVOCATION_ID=${invocation}`];
-  const { ok, text } = await reader.ask('journalctl', ...options, ...match);
+  return ['journalctl', ...options, ...match];
+}
+
+/** What the service's current or last process said about its trouble. */
+export async function readComplaint(reader: Reader, service: Service): Promise<string | undefined> {
+  if (service.invocation === '') return undefined;
+  const { ok, text } = await reader.ask(...journalCommand(service));
   return (ok && complaintIn(text)) || undefined;
 }

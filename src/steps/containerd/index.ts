@@ -1,20 +1,10 @@
 import { runtimeDriverSource } from '../../facts/cgroup-drivers.ts';
 import { type Handler, isRunc } from '../../facts/containerd/handlers.ts';
-import type { Facts } from '../../facts/facts.ts';
-import { CONTAINERD } from '../../facts/system.ts';
-import type { Action } from '../../model/plan.ts';
 import { judge, observed } from '../../model/setting.ts';
-import { keysOf, repeatOnOldFiles, withKubeletStopped } from '../restarts.ts';
+import { keysOf, repeatOnOldFiles, restartContainerd } from '../restarts.ts';
 import type { Step } from '../step.ts';
 import { DRIVER_KEY, wantedDriver } from '../wanted-driver.ts';
 import { removeOwnFiles, writeDriver } from './write-driver.ts';
-
-/** With these, systemd restarts the kubelet whenever containerd restarts. */
-function kubeletIsBoundToContainerd({ next }: Facts): boolean {
-  return ['Requires', 'BindsTo', 'PartOf']
-    .flatMap((key) => next.kubelet.unit.values.get(`Unit.${key}`) ?? [])
-    .some(({ value }) => value.split(/\s+/).includes(CONTAINERD));
-}
 
 /** A handler that has lost its type runs nothing. */
 function driverOf(handler: Handler | undefined): string | null {
@@ -50,16 +40,7 @@ export const containerdStep: Step = {
     if (cgroup?.driver) writeDriver(cgroup.driver, facts, draft);
   },
 
-  plan({ after, unmet }) {
-    if (unmet.length === 0) return [];
-    const killMode = after.next.containerd.unit.values.get('Service.KillMode')?.[0]?.value;
-    const podsSurvive = killMode === 'process' || killMode === 'none';
-    const reasons = keysOf(unmet);
-    const actions: Action[] = [
-      { kind: 'restart-unit', unit: CONTAINERD, impact: podsSurvive ? 'restart' : 'recreate-pods', reasons },
-    ];
-    return kubeletIsBoundToContainerd(after) ? withKubeletStopped(after, actions) : actions;
-  },
+  plan: ({ after, unmet }) => (unmet.length === 0 ? [] : restartContainerd(after, keysOf(unmet))),
 
   rollback: repeatOnOldFiles,
 };

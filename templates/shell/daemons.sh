@@ -1,32 +1,16 @@
 # shellcheck shell=sh
-# Changing a node: the primitives that a run and its undo script share.
+# Reloads and restarts. AT_BOOT is set in an undo early in a boot, when the daemons are yet to read their files.
 
-STATE=/var/lib/provision
-
-# The SHA-256 of a file, or "absent".
-digest() {
-  if [ -e "$1" ]; then
-    sum=$(sha256sum <"$1") && echo "${sum%% *}"
-  else
-    echo absent
-  fi
-}
-
-# Where a file is prepared: beside its target, so that the rename is atomic, and under a name that no
-# drop-in pattern matches.
-staging_for() { printf '%s/.%s.provision-new' "${1%/*}" "${1##*/}"; }
-
-# move_into_place STAGED TARGET
-move_into_place() { sync -- "$1" && mv -f -T -- "$1" "$2" && sync -- "${2%/*}/"; }
-
-# set_status RUN STATUS
-set_status() { echo "$2" >"$STATE/runs/$1/status.new" && move_into_place "$STATE/runs/$1/status.new" "$STATE/runs/$1/status"; }
-
-stop_unit() { timeout 150 systemctl stop -- "$1"; }
+stop_unit() { [ -n "${AT_BOOT-}" ] || timeout 150 systemctl stop -- "$1"; }
 
 reload_systemd() { timeout 150 systemctl daemon-reload; }
 
 restart_unit() {
+  if [ -n "${AT_BOOT-}" ]; then
+    # Waiting for a unit that comes later in this boot would never end.
+    if systemctl is-active --quiet -- "$1"; then systemctl restart --no-block -- "$1"; fi
+    return
+  fi
   # A unit that crashed its way to the start limit would refuse to start.
   timeout 30 systemctl reset-failed -- "$1" 2>/dev/null
   timeout 150 systemctl restart -- "$1"
@@ -35,6 +19,7 @@ restart_unit() {
 # logind rereads its files on SIGHUP, a moment later. The kubelet asks it only once, so wait for the new delay.
 # reload_logind SECONDS
 reload_logind() {
+  [ -z "${AT_BOOT-}" ] || return 0
   if timeout 30 systemctl is-active --quiet systemd-logind.service; then
     timeout 30 systemctl kill --signal=HUP systemd-logind.service || return
   fi
@@ -53,6 +38,7 @@ reload_logind() {
 # A sandbox keeps the cgroup driver that it was made with. Once it is stopped, the kubelet makes a new one.
 # stop_pods SOCKET STATE_DIRECTORY LAYOUT_TO_KEEP
 stop_pods() (
+  [ -z "${AT_BOOT-}" ] || exit 0
   sandboxes=
   for entry in $(list_containers "$2" | tr ' ' :); do
     [ "${entry%:*}" != "$3" ] || continue

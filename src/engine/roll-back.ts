@@ -1,0 +1,79 @@
+import { error, type Finding } from '../model/finding.ts';
+import type { Outcome } from '../model/result.ts';
+import { statusOf } from '../model/setting.ts';
+import { STATE_DIRECTORY } from '../model/state.ts';
+import { TransportError } from '../transport/shell.ts';
+import type { OpenRun } from './apply.ts';
+import { awaitRun } from './await-run.ts';
+import type { HostContext } from './context.ts';
+import { nodeIsAsBefore } from './expectations.ts';
+import { type RunState, Transaction } from './transaction.ts';
+import { prove } from './verify.ts';
+
+const UNPROVEN_DEFAULT = error('default-entry-unproven', {
+  message: 'An earlier run without --reboot put this command line into the default entry, where it still is.',
+  remedy: 'Take it out of the inventory and apply, before anything reboots the node.',
+});
+
+function undoFailed(message: string, run: string): Finding {
+  const folder = `${STATE_DIRECTORY}/runs/${run}`;
+  return error('undo-failed', {
+    message,
+    remedy: `The old files are in ${folder}. To undo the run again: sh ${folder}/undo.sh`,
+  });
+}
+
+async function undo(context: HostContext, transaction: Transaction): Promise<RunState> {
+  const state = await transaction.undo();
+  if (state.status !== 'undoing') return state;
+  context.report('undoing', 'reboot into the old command line');
+  return awaitRun(context, transaction);
+}
+
+/** For a run whose controller and switch are both gone. Gives what went wrong. */
+export async function undoAbandoned(context: HostContext, run: string): Promise<Finding[]> {
+  context.report('undoing', `run ${run}, which was left open`);
+  const { status, log } = await undo(context, new Transaction(context.shell, run));
+  const over = status === 'undone' || status === 'committed';
+  return over ? [] : [undoFailed(`Run ${run} was left open, and could not be undone: ${log}`, run)];
+}
+
+function undoneByNode(log: string, rebooted: boolean): Finding {
+  const remedy = rebooted
+    ? 'Look at the console log or `journalctl -b -1` for what the new command line did.'
+    : 'Apply again. If the controller was only slow, raise timeouts.confirm.';
+  return error('undone-by-node', { message: log.split('\n')[0] || 'Someone undid the run on the node.', remedy });
+}
+
+/** Undoes the run, if the node has not, and proves the node to be as it was. */
+export async function rollBack(context: HostContext, open: OpenRun, known: Finding[]): Promise<Partial<Outcome>> {
+  const { host, run, report } = context;
+  const { reader, transaction, plan, before } = open;
+  report('undoing');
+  try {
+    const { status, log } = await undo(context, transaction);
+    // The connection broke between the commit and its answer.
+    if (status === 'committed') return { status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed' };
+    // Or before the run was opened.
+    if (status === '') return { status: 'unreachable', findings: known, plan: undefined, run: undefined };
+    const causes = known.length > 0 ? known : [undoneByNode(log, plan.reboot !== undefined)];
+    const failed = (message: string, more: Finding[] = []): Partial<Outcome> => ({
+      status: 'failed',
+      findings: [...causes, undoFailed(message, run.id), ...more],
+    });
+    if (status !== 'undone') return failed(`The run could not be undone: ${log}`);
+    const { objections, last } = await prove(reader, nodeIsAsBefore(host.spec, plan, before), host.timeouts.verify);
+    if (objections.length > 0) return failed('The old files are back, but the node is not as it was.', objections);
+    const settings = last?.outcome.settings ?? [];
+    const stillPending = plan.reboot && settings.some((setting) => statusOf(setting) === 'awaiting-reboot');
+    return { status: 'rolled-back', settings, findings: stillPending ? [...causes, UNPROVEN_DEFAULT] : causes };
+  } catch (cause) {
+    if (!(cause instanceof TransportError)) throw cause;
+    const unknown = error('undo-failed', {
+      message: `The state of the node is unknown. ${cause.message}`,
+      remedy:
+        'If it still runs, it undoes the run by itself after timeouts.confirm; otherwise it does at its next boot.',
+    });
+    return { status: 'failed', findings: [...known, unknown] };
+  }
+}

@@ -1,0 +1,59 @@
+// Lets each step write its files, on top of those before it. Nothing touches the node.
+import { isDeepStrictEqual } from 'node:util';
+import { type Facts, withFiles } from '../facts/facts.ts';
+import { MAX_FILE_BYTES } from '../facts/file-tree.ts';
+import { Refusal } from '../model/finding.ts';
+import type { FileChange } from '../model/plan.ts';
+import type { Spec } from '../model/spec.ts';
+import { FORMAT_VERSION, type NodeState, STATE_FILE } from '../model/state.ts';
+import { Draft } from '../steps/draft.ts';
+import { STEPS } from '../steps/index.ts';
+import type { Step } from '../steps/step.ts';
+
+export interface Written {
+  after: Facts;
+  files: Map<Step, FileChange[]>;
+  /** Set when the node's record changes. */
+  state?: FileChange;
+}
+
+function stateChange(state: NodeState, filesChange: boolean, { records, files }: Facts): FileChange | undefined {
+  const known = records.state ?? { inventory: state.inventory, spec: {} };
+  if (!filesChange && known.inventory === state.inventory && isDeepStrictEqual(known.spec, state.spec))
+    return undefined;
+  const [before, after] = [files.read(STATE_FILE) ?? null, `${JSON.stringify(state, null, 2)}\n`];
+  if (Buffer.byteLength(after) > MAX_FILE_BYTES) {
+    const message = 'The declared files, with the ones that they replace, come to more than 1 MiB.';
+    throw new Refusal('file-too-large', { message, remedy: 'Ship large files another way, such as in a package.' });
+  }
+  return before === after ? undefined : { path: STATE_FILE, target: STATE_FILE, before, after, mode: 0o600 };
+}
+
+function refuseTwoWriters(step: Step, changes: FileChange[], { files = {} }: Spec, earlier: FileChange[]): void {
+  const clash = changes.find(({ path, target }) => earlier.some((other) => other.target === target) || path in files);
+  if (!clash || step.name === 'files') return;
+  throw new Refusal('file-managed-twice', {
+    message: `${clash.path} is under \`files\`, and the ${step.name} settings have to edit it too.`,
+    remedy: 'Make the file agree with those settings, or manage it in one way only.',
+    source: { file: clash.path },
+  });
+}
+
+export function writeFiles(inventory: string, spec: Spec, before: Facts): Written {
+  let after = before;
+  const files = new Map<Step, FileChange[]>();
+  const state: NodeState = { version: FORMAT_VERSION, inventory, spec, edits: {} };
+  for (const step of STEPS) {
+    const draft = new Draft(after.files, before.records.state?.edits[step.name] ?? []);
+    step.write?.(spec, after, draft);
+    const changes = draft.changes();
+    refuseTwoWriters(step, changes, spec, [...files.values()].flat());
+    files.set(step, changes);
+    if (draft.edits.length > 0) state.edits[step.name] = draft.edits;
+    state.replaced = { ...state.replaced, ...draft.replaced };
+    let tree = changes.reduce((sofar, change) => sofar.with(change.path, change.after, change), after.files);
+    for (const [path, content] of draft.foreseen) tree = tree.with(path, content);
+    if (tree !== after.files) after = withFiles(after, tree);
+  }
+  return { after, files, state: stateChange(state, [...files.values()].flat().length > 0, before) };
+}

@@ -1,0 +1,22 @@
+import { Refusal, type Source } from '../../model/finding.ts';
+import type { Loader } from '../../model/plan.ts';
+
+export interface CommandLine {
+  words: string[];
+  /** The line that decides these keys. */
+  sourceOf(keys: string[]): Source;
+}
+
+/** Three separate facts. Where they differ, a reboot is pending, or a setting will never apply. */
+export interface BootLines {
+  loader: Loader;
+  /** What the loader's settings would give a newly installed kernel. */
+  sources: CommandLine;
+  /** What the next boot gets. */
+  entry: CommandLine;
+}
+
+export function unsupportedBoot(message: string, source?: Source): Refusal {
+  const remedy = 'Set the command line by its own means, and withdraw cgroup.version and kernel.cmdline with `null`.';
+  return new Refusal('unsupported-boot-loader', { message, remedy, source });
+}

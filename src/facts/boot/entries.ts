@@ -1,0 +1,113 @@
+// Loaders with one file for each entry: systemd-boot, and GRUB as the RHEL family sets it up.
+import { posix } from 'node:path';
+import { sameWords, splitCmdline, wordsOf } from '../../formats/cmdline.ts';
+import { readWords, type Syntax } from '../../formats/cmdline-file.ts';
+import { grubVariable } from '../../formats/grub-script.ts';
+import type { Facts } from '../facts.ts';
+import type { FileTree } from '../file-tree.ts';
+import { type BootLines, type CommandLine, unsupportedBoot } from './boot.ts';
+
+export const KERNEL_CMDLINE = '/etc/kernel/cmdline';
+export const BLS_ENV = '/boot/grub2/grubenv';
+export const BLS_ENTRIES = '/boot/loader/entries';
+export const TRIAL_ENTRY = 'A-provision-trial';
+
+/** A file that holds the command line, or a copy of it. */
+export interface Place {
+  path: string;
+  syntax: Syntax;
+}
+
+export interface PlacesBoot extends BootLines {
+  loader: 'systemd-boot' | 'grub-bls' | 'raspberry-pi';
+  places: Place[];
+  defaultEntry: Place;
+}
+
+export function lineIn(files: FileTree, { path, syntax }: Place, grubenv?: string): CommandLine {
+  const { words = [], line } = readWords(syntax, files.read(path) ?? '') ?? {};
+  const expand = (word: string): string[] =>
+    word.startsWith('$') ? splitCmdline(grubVariable(grubenv, word.replace(/[${}]/g, '')) ?? '') : [word];
+  return { words: words.flatMap(expand), sourceOf: () => ({ file: path, line }) };
+}
+
+function existing(files: FileTree, path: string, syntax: Syntax): Place[] {
+  return readWords(syntax, files.read(path) ?? '') ? [{ path, syntax }] : [];
+}
+
+/** The entries of this system. Those of another one on the same disk have another root. */
+function entriesBeside(files: FileTree, defaultEntry: Place, grubenv?: string): Place[] {
+  const rootOf = (place: Place): string[] => wordsOf('root', lineIn(files, place, grubenv).words);
+  return files
+    .glob(`${posix.dirname(defaultEntry.path)}/*.conf`)
+    .filter((path) => !path.endsWith(`/${TRIAL_ENTRY}.conf`))
+    .flatMap((path) => existing(files, path, 'boot-entry'))
+    .filter((place) => sameWords(rootOf(place), rootOf(defaultEntry)));
+}
+
+/** kernel-install takes the first of these. With neither, a new kernel inherits the running command line. */
+function sourcesOf(files: FileTree, running: string[]): CommandLine {
+  const [place] = [KERNEL_CMDLINE, '/usr/lib/kernel/cmdline'].flatMap((path) =>
+    existing(files, path, 'kernel-cmdline'),
+  );
+  return place ? lineIn(files, place) : { words: running, sourceOf: () => ({ file: '/proc/cmdline' }) };
+}
+
+export function resolveSystemdBoot({ files, questions }: Facts, running: string[]): PlacesBoot {
+  const listing = questions.ask('bootctl', 'list', '--no-pager').text;
+  const block = listing.split(/\n\s*\n/).find((text) => /^\s*title:.*\(default\)/m.test(text)) ?? '';
+  // Newer releases write "/boot//loader/… (on the EFI System Partition)".
+  const path = posix.normalize(/^\s*source: (\/.*?\.(?:conf|efi))/m.exec(block)?.[1] ?? '');
+  const [defaultEntry] = path.endsWith('.conf') ? existing(files, path, 'boot-entry') : [];
+  if (!defaultEntry || /^\s*(?:uki|efi)\s/m.test(files.read(path) ?? '')) {
+    const unified = defaultEntry || path.endsWith('.efi');
+    throw unsupportedBoot(
+      unified
+        ? `This node boots a unified kernel image (UKI), ${path}, whose command line is built in.`
+        : '`bootctl list` shows no default entry with an options line for systemd-boot.',
+    );
+  }
+  return {
+    loader: 'systemd-boot',
+    defaultEntry,
+    places: [...existing(files, KERNEL_CMDLINE, 'kernel-cmdline'), ...entriesBeside(files, defaultEntry)],
+    sources: sourcesOf(files, running),
+    entry: lineIn(files, defaultEntry),
+  };
+}
+
+/** The entry that grubenv names. Without one, GRUB boots the newest. */
+export function savedEntry(files: FileTree): string | undefined {
+  const path = `${BLS_ENTRIES}/${grubVariable(files.read(BLS_ENV), 'saved_entry')}.conf`;
+  return files.glob(`${BLS_ENTRIES}/*.conf`).find((candidate) => candidate === path);
+}
+
+/** The places are those that grubby edits. On EL8 the entries only refer to kernelopts in grubenv. */
+export function resolveBls({ files }: Facts, running: string[]): PlacesBoot {
+  const grubenv = files.read(BLS_ENV);
+  const newestFirst = files
+    .glob(`${BLS_ENTRIES}/*.conf`)
+    .filter((path) => !path.endsWith(`/${TRIAL_ENTRY}.conf`))
+    .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
+  const index = Number(grubVariable(grubenv, 'saved_entry'));
+  const [defaultEntry] = existing(
+    files,
+    savedEntry(files) ?? newestFirst[index] ?? newestFirst[0] ?? '/',
+    'boot-entry',
+  );
+  if (!defaultEntry) throw unsupportedBoot(`The default entry in ${BLS_ENTRIES} has no options line.`);
+  const [kernelopts] = existing(files, BLS_ENV, 'grubenv');
+  const inherited = kernelopts && files.read(defaultEntry.path)?.includes('$kernelopts');
+  return {
+    loader: 'grub-bls',
+    defaultEntry,
+    places: [
+      ...existing(files, KERNEL_CMDLINE, 'kernel-cmdline'),
+      ...existing(files, '/etc/default/grub', 'grub-default'),
+      ...(kernelopts ? [kernelopts] : []),
+      ...entriesBeside(files, defaultEntry, grubenv),
+    ],
+    sources: inherited ? lineIn(files, kernelopts) : sourcesOf(files, running),
+    entry: lineIn(files, defaultEntry, grubenv),
+  };
+}

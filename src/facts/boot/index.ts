@@ -1,0 +1,67 @@
+// Which loader boots the node, and its command lines. Read only where a boot setting is or was declared.
+import { cgroupVersionOf } from '../../formats/cgroup-words.ts';
+import { splitCmdline, withoutTrialWords } from '../../formats/cmdline.ts';
+import type { CgroupVersion } from '../../model/spec.ts';
+import type { Facts } from '../facts.ts';
+import type { FileTree } from '../file-tree.ts';
+import { unsupportedBoot } from './boot.ts';
+import { BLS_ENTRIES, BLS_ENV, type PlacesBoot, resolveBls, resolveSystemdBoot } from './entries.ts';
+import { GRUB_CONFIG, type GrubBoot, resolveGrub } from './grub.ts';
+import { findFirmwareConfig, resolveRaspberryPi } from './raspberry-pi.ts';
+
+export type Boot = (GrubBoot | PlacesBoot) & { running: string[] };
+
+const efiVariable = (name: string): string => `/sys/firmware/efi/efivars/${name}-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f`;
+
+/** These can have GRUB's or systemd-boot's files too, and would overwrite or ignore our edits. */
+const MANAGED_OTHERWISE = [
+  ['/run/systemd/container', "is a container, with no boot loader: its command line and cgroup version are its host's"],
+  ['/run/ostree-booted', 'is run by ostree, which keeps the command line in each deployment (`rpm-ostree kargs`)'],
+  ['/usr/share/flatcar', 'runs Flatcar, which keeps the command line on its OEM partition'],
+  ['/etc/NIXOS', 'runs NixOS, which builds its boot entries itself'],
+  ['/etc/zipl.conf', 'boots through zipl'],
+  [efiVariable('StubInfo'), 'boots a unified kernel image (UKI), whose command line is built in'],
+] as const;
+
+const OTHER_LOADERS = [
+  ['/boot/extlinux/extlinux.conf', 'boots through U-Boot or extlinux'],
+  ['/boot/boot.scr', 'boots through U-Boot'],
+  ['/boot/syslinux', 'boots through syslinux'],
+  ['/boot/refind_linux.conf', 'boots through rEFInd'],
+  ['/boot/grub2/grub.cfg', 'has a GRUB with neither /etc/default/grub.d nor BLS entries'],
+  ['/boot/grub/grub.cfg', 'has a GRUB that did not start this kernel, or that does not read /etc/default/grub.d'],
+] as const;
+
+function describe(files: FileTree, markers: readonly (readonly [string, string])[]): string | undefined {
+  return markers.filter(([path]) => files.stat(path)).map(([, what]) => `This node ${what}.`)[0];
+}
+
+function resolveLoader(facts: Facts, running: string[]): GrubBoot | PlacesBoot {
+  const { files } = facts;
+  const otherwise = describe(files, MANAGED_OTHERWISE);
+  if (otherwise) throw unsupportedBoot(otherwise);
+  // What is installed says little: both loaders can be. The one that ran leaves its name, in UTF-16.
+  if (files.read(efiVariable('LoaderInfo'))?.replaceAll('\0', '').includes('systemd-boot')) {
+    return resolveSystemdBoot(facts, running);
+  }
+  if (running[0]?.startsWith('BOOT_IMAGE=')) {
+    if (files.stat(BLS_ENV) && files.glob(`${BLS_ENTRIES}/*.conf`).length > 0) return resolveBls(facts, running);
+    if (files.stat(GRUB_CONFIG) && files.stat('/usr/sbin/update-grub')) return resolveGrub(facts);
+  }
+  const firmwareConfig = findFirmwareConfig(files);
+  if (firmwareConfig) return resolveRaspberryPi(files, firmwareConfig);
+  const none = 'This node has no boot loader that provision knows; a hypervisor or the network may start its kernel.';
+  throw unsupportedBoot(describe(files, OTHER_LOADERS) ?? none);
+}
+
+/** Throws `Refusal` for a loader that cannot be managed. */
+export function resolveBoot(facts: Facts): Boot {
+  const running = withoutTrialWords(splitCmdline(facts.files.read('/proc/cmdline') ?? ''));
+  return { ...resolveLoader(facts, running), running };
+}
+
+/** The cgroup version that this node's systemd would choose on `words`. */
+export function cgroupVersionOn({ system, questions }: Facts, words: string[]): CgroupVersion {
+  const builtIn = /default-hierarchy=(?:legacy|hybrid)/.test(questions.ask('systemctl', '--version').text) ? 1 : 2;
+  return cgroupVersionOf(words, system.systemdVersion, builtIn);
+}

@@ -1,0 +1,77 @@
+// What sets a sysctl at boot, and what `sysctl --system` would set. The two read different files.
+import { activeLines } from '../../formats/disabled-lines.ts';
+import { globToRegExp } from '../../formats/glob.ts';
+import { dottedKey, sysctlPath, sysctlValue } from '../../formats/sysctl.ts';
+import type { Source } from '../../model/finding.ts';
+import type { FileTree } from '../file-tree.ts';
+import { configDirectories, dropIns } from '../systemd/drop-ins.ts';
+
+export const SYSCTL_CONF = '/etc/sysctl.conf';
+
+export interface SysctlAssignment {
+  /** Dotted. It can be a glob. */
+  key: string;
+  /** Undefined for a bare `-key`, which only keeps globs away from it. */
+  value?: string;
+  source: Source;
+}
+
+export interface SysctlFiles {
+  /** Weakest first. */
+  atBoot: SysctlAssignment[];
+  /** procps reads hidden files too, and /etc/sysctl.conf last. */
+  byProcps: SysctlAssignment[];
+  dropIns: string[];
+}
+
+export function assignmentsIn(files: FileTree, path: string): SysctlAssignment[] {
+  // Debian links 99-sysctl.conf to sysctl.conf, and an edit to the one has to show in the other.
+  const file = files.stat(path)?.link ?? path;
+  return activeLines(files.read(file)).flatMap(({ text, line }) => {
+    const [, dash, key = '', value] = /^(-?)([^=]*?)\s*(?:=(.*))?$/s.exec(text) ?? [];
+    if (value === undefined && !dash) return [];
+    return [{ key: dottedKey(key), value: value && sysctlValue(value), source: { file, line } }];
+  });
+}
+
+export function resolveSysctls(files: FileTree): SysctlFiles {
+  const paths = (hidden: boolean): string[] =>
+    dropIns(files, configDirectories(files, 'sysctl.d'), { hidden }).map(({ path }) => path);
+  return {
+    atBoot: paths(false).flatMap((path) => assignmentsIn(files, path)),
+    byProcps: [...paths(true), SYSCTL_CONF].flatMap((path) => assignmentsIn(files, path)),
+    dropIns: paths(true),
+  };
+}
+
+function globMatches(glob: string, key: string): boolean {
+  const [patterns, names] = [glob.split('.'), key.split('.')];
+  return patterns.length === names.length && patterns.every((part, at) => globToRegExp(part).test(names[at] ?? ''));
+}
+
+/** A glob skips a key that any line names, even an earlier one. */
+export function winnerOf(assignments: SysctlAssignment[], key: string): SysctlAssignment | undefined {
+  return (
+    assignments.findLast((assignment) => assignment.key === key) ??
+    assignments.findLast((assignment) => globMatches(assignment.key, key))
+  );
+}
+
+/** Undefined for a key that this kernel lacks, or that is only a trigger. */
+export function liveSysctl(files: FileTree, key: string): string | undefined {
+  const path = sysctlPath(key);
+  const text = (files.stat(path)?.mode ?? 0) & 0o400 ? files.read(path) : undefined;
+  return text === undefined ? undefined : sysctlValue(text);
+}
+
+const OWNERS: [RegExp, string][] = [
+  [/^net\.bridge\./, 'br_netfilter'],
+  [/^net\.(?:netfilter\.)?nf_conntrack_/, 'nf_conntrack'],
+  [/^net\.ipv4\.vs\./, 'ip_vs'],
+  [/^net\.sctp\./, 'sctp'],
+];
+
+/** The module without which a key does not exist. systemd-sysctl skips such a key, and reports success. */
+export function moduleOf(key: string): string | undefined {
+  return OWNERS.find(([pattern]) => pattern.test(key))?.[1];
+}

@@ -1,0 +1,18 @@
+// Any unit by name. The two daemons are read always, and others when a declared file names them.
+import type { Facts } from './facts.ts';
+import { complaintIn, journalCommand, type Service, servicesIn, showCommand } from './systemd/service.ts';
+
+export function serviceOf({ system, questions }: Facts, name: string): Service {
+  const known = [system.kubelet, system.containerd].find((service) => service.name === name);
+  return known ?? (servicesIn(questions.ask(...showCommand([name])).text, [name])[0] as Service);
+}
+
+/** One that crashes under Restart= is `activating` with no process, and never `failed`. */
+export function hasFailed({ activeState, pid, oneshot }: Service): boolean {
+  return activeState === 'failed' || (activeState === 'activating' && pid === 0 && !oneshot);
+}
+
+export function complaintOf({ questions }: Facts, service: Service): string | undefined {
+  const { ok, text } = questions.ask(...journalCommand(service));
+  return (ok && complaintIn(text)) || undefined;
+}

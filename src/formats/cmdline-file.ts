@@ -1,0 +1,28 @@
+// The files that hold a kernel command line as plain words.
+import { splitCmdline } from './cmdline.ts';
+import { lineAt } from './text.ts';
+
+/** Each captures what comes before the words, and the words. The matches of one file add up. */
+const SYNTAXES = {
+  'kernel-cmdline': /^(?![ \t]*#)([ \t]*)(\S.*?)(?=[ \t\r]*$)/gm,
+  'boot-entry': /^([ \t]*options[ \t]+)(.*?)(?=[ \t\r]*$)/gm,
+  'first-line': /^([ \t]*)(.*?)(?=[ \t\r]*(?:\n|$))/g,
+  grubenv: /^(kernelopts=)(.*)$/gm,
+  // Only where it is plain text, and the last assignment.
+  'grub-default': /^(GRUB_CMDLINE_LINUX=")([^"$`\\]*)(?="(?![\s\S]*^GRUB_CMDLINE_LINUX=))/gm,
+};
+
+export type Syntax = keyof typeof SYNTAXES;
+
+/** Undefined where the file has no such line. */
+export function readWords(syntax: Syntax, text: string): { words: string[]; line: number } | undefined {
+  const found = [...text.matchAll(SYNTAXES[syntax])];
+  const words = found.flatMap((match) => splitCmdline(match[2] ?? ''));
+  return found[0] && { words, line: lineAt(text, found[0].index) };
+}
+
+/** All the words go to the first such line. */
+export function writeWords(syntax: Syntax, text: string, words: string[]): string {
+  let count = 0;
+  return text.replace(SYNTAXES[syntax], (_, lead: string) => (count++ === 0 ? lead + words.join(' ') : ''));
+}

@@ -1,0 +1,146 @@
+// The `files` section: which paths it may name, and its templates.
+import { readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import Handlebars from 'handlebars';
+import { isOwnName } from '../formats/drop-in-order.ts';
+import { type JsonObject, type KeyPath, startsWith } from '../model/json.ts';
+import type { FileSpec } from '../model/spec.ts';
+import { type Declared, placeOf } from './layers.ts';
+import type { Fault } from './problems.ts';
+
+export type DeclaredFile = Omit<FileSpec, 'content'> & { content?: string; template?: string };
+
+/** A pattern that ends in a slash stands for all that is under it. */
+const TAKEN: [string, string[]][] = [
+  [
+    'Declare kubelet.config.',
+    ['/var/lib/kubelet/config.yaml', '/etc/kubernetes/kubelet.conf.d/', '/etc/kubernetes/provision.conf.d/'],
+  ],
+  ['Declare kubelet.flags.', ['/var/lib/kubelet/kubeadm-flags.env', '/etc/default/kubelet', '/etc/sysconfig/kubelet']],
+  ['Declare kubelet.unit.', ['/etc/systemd/system/kubelet.service', '/etc/systemd/system/kubelet.service.d/']],
+  ['Declare cgroup.driver. Other settings can go in a file that this one imports.', ['/etc/containerd/config.toml']],
+  ['Declare kernel.sysctl.', ['/etc/sysctl.conf', '/etc/sysctl.d/']],
+  ['Declare kernel.modules.', ['/etc/modules', '/etc/modules-load.d/']],
+  ['Declare swap, or use a mount unit.', ['/etc/fstab']],
+  ['Declare kernel.cmdline.', ['/etc/default/grub', '/etc/default/grub.d/', '/etc/kernel/cmdline', '/boot/', '/efi/']],
+  ['Choose a path that lasts across a boot.', ['/proc/', '/sys/', '/dev/', '/run/', '/var/run/']],
+  [
+    'Choose another path.',
+    [
+      '/var/lib/provision/',
+      '/etc/systemd/system/provision-undo.service',
+      '/etc/systemd/system/provision-trial.service',
+    ],
+  ],
+];
+
+function pathFault(path: string, others: string[]): Omit<Fault, 'path'> | undefined {
+  if (!path.startsWith('/') || path.endsWith('/') || posix.normalize(path) !== path || /\p{Cc}/u.test(path)) {
+    return {
+      message: 'must be the absolute path of a file',
+      remedy: 'Start it with /, and leave out .., // and control characters.',
+    };
+  }
+  const taken = TAKEN.find(([, paths]) =>
+    paths.some((other) => (other.endsWith('/') ? `${path}/`.startsWith(other) : path === other)),
+  );
+  if (taken || isOwnName(path))
+    return { message: 'cannot be managed as a file', remedy: taken?.[0] ?? 'Choose another name.' };
+  const parent = others.find((other) => path.startsWith(`${other}/`));
+  return parent === undefined
+    ? undefined
+    : { message: `lies under ${parent}, which is a file`, remedy: 'Keep one of the two.' };
+}
+
+function placeOfFile(declared: Declared[], ...path: KeyPath): KeyPath {
+  const leaf = declared.findLast((candidate) => startsWith(candidate.path, ['files', ...path]));
+  return leaf ? placeOf(leaf).slice(0, leaf.layer.length + 1 + path.length) : [];
+}
+
+export function fileFaults(files: Record<string, DeclaredFile>, declared: Declared[]): Fault[] {
+  return Object.entries(files).flatMap(([path, { template, content, mode, sensitive }]) => {
+    const place = placeOfFile(declared, path);
+    const faults = [pathFault(path, Object.keys(files)) ?? []]
+      .flat()
+      .map((fault): Fault => ({ path: place, ...fault }));
+    if ((template === undefined) === (content === undefined)) {
+      faults.push({
+        path: place,
+        message: 'needs either template or content',
+        remedy: 'Give one; null withdraws an inherited one.',
+      });
+    }
+    if (sensitive && Number.parseInt(mode ?? '0', 8) & 0o007) {
+      const remedy = 'End the mode with 0.';
+      faults.push({
+        path: placeOfFile(declared, path, 'mode'),
+        message: 'opens a sensitive file to every user',
+        remedy,
+      });
+    }
+    return faults;
+  });
+}
+
+/** Renders each host's files. A template is read and compiled once. */
+export class FileRenderer {
+  private readonly handlebars = Handlebars.create();
+  private readonly compiled = new Map<string, Handlebars.TemplateDelegate>();
+
+  constructor(
+    private readonly localPath: (path: string) => string,
+    private readonly faults: Fault[],
+  ) {
+    // It would print values, secret ones too.
+    this.handlebars.unregisterHelper('log');
+  }
+
+  render(
+    files: Record<string, DeclaredFile>,
+    context: { name: string; vars: JsonObject },
+    declared: Declared[],
+  ): Record<string, FileSpec> {
+    const entries = Object.entries(files).map(([path, { template, content = '', restart, ...rest }]) => {
+      const units = restart?.map((unit) => (/\.(?:service|socket|timer|path)$/.test(unit) ? unit : `${unit}.service`));
+      const file: FileSpec = { content, ...rest, ...(units && { restart: units }) };
+      try {
+        if (template) file.content = this.compile(template)(context);
+      } catch (cause) {
+        this.faults.push({
+          path: placeOfFile(declared, path, 'template'),
+          ...templateFault(cause, `${template}`, context.name),
+        });
+      }
+      return [path, file];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  private compile(template: string): Handlebars.TemplateDelegate {
+    const known = this.compiled.get(template);
+    if (known) return known;
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(this.localPath(template)));
+    const compiled = this.handlebars.compile(text.replaceAll('\r\n', '\n'), { strict: true, noEscape: true });
+    this.compiled.set(template, compiled);
+    return compiled;
+  }
+}
+
+function templateFault(cause: unknown, template: string, host: string): Omit<Fault, 'path'> {
+  const { message, lineNumber, code } = cause as Error & { lineNumber?: number; code?: string };
+  if (code)
+    return {
+      message: `${template} cannot be read: ${message}`,
+      remedy: "Give a UTF-8 file, from the inventory's folder.",
+    };
+  const missing = /^"(.*)" not defined/.exec(message)?.[1];
+  if (missing) {
+    const remedy = `Define ${missing} under vars. A template sees {{name}} and {{vars.KEY}}.`;
+    return { message: `${template}:${lineNumber} uses ${missing}, which ${host} does not have`, remedy };
+  }
+  // The later lines of a parse error quote the template, which may be secret.
+  return {
+    message: `${template}: ${message.split('\n')[0]?.replace(/:$/, '')}`,
+    remedy: 'Mend it. A literal {{ is written \\{{.',
+  };
+}

@@ -1,0 +1,53 @@
+// The default boot entry. Whether and how the node is rebooted into it is in engine/plan-boot.ts.
+import { BLS_ENV } from '../../facts/boot/entries.ts';
+import { GRUB_CONFIG } from '../../facts/boot/grub.ts';
+import { resolveBoot } from '../../facts/boot/index.ts';
+import type { Facts } from '../../facts/facts.ts';
+import { digestOf } from '../../formats/digest.ts';
+import { grubVariable } from '../../formats/grub-script.ts';
+import type { Action, Operation } from '../../model/plan.ts';
+import type { Step } from '../step.ts';
+import { diagnoseBoot, verifyBoot } from './verify.ts';
+import { managedItems, wishOf } from './wish.ts';
+import { writeGrub } from './write-grub.ts';
+import { writePlaces } from './write-places.ts';
+
+function setKernelopts({ files }: Facts): Operation {
+  return { kind: 'set-kernelopts', value: grubVariable(files.read(BLS_ENV), 'kernelopts') ?? '' };
+}
+
+export const bootStep: Step = {
+  name: 'boot',
+
+  verify: verifyBoot,
+
+  diagnose: diagnoseBoot,
+
+  write(spec, facts, draft) {
+    const managed = managedItems(spec, facts);
+    if (managed.length === 0) return;
+    const boot = resolveBoot(facts);
+    if (boot.loader === 'grub') writeGrub(wishOf(spec, facts), managed, facts, draft);
+    else writePlaces(wishOf(spec, facts), managed, boot, facts, draft);
+  },
+
+  plan({ spec, before, after }) {
+    if (managedItems(spec, before).length === 0) return [];
+    const changes = (path: string): boolean => before.files.read(path) !== after.files.read(path);
+    const operations: Operation[] = [
+      ...(changes(GRUB_CONFIG) ? [{ kind: 'regenerate-grub', path: GRUB_CONFIG } as const] : []),
+      ...(changes(BLS_ENV) ? [setKernelopts(after)] : []),
+    ];
+    return operations.map(
+      (operation): Action => ({ ...operation, impact: 'none', reasons: ['the default boot entry'] }),
+    );
+  },
+
+  // A copy of the old grub.cfg might name a kernel that is gone, so it is made anew, unless it never changed.
+  rollback: (actions, before) =>
+    actions.map(({ kind }) =>
+      kind === 'regenerate-grub'
+        ? { kind, path: GRUB_CONFIG, unlessDigest: digestOf(before.files.read(GRUB_CONFIG) ?? null) }
+        : setKernelopts(before),
+    ),
+};

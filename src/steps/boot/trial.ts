@@ -1,0 +1,112 @@
+// An entry that boots the new command line once, while the default stays one that is known to boot.
+import { posix } from 'node:path';
+import { BLS_ENV, type PlacesBoot, savedEntry, TRIAL_ENTRY } from '../../facts/boot/entries.ts';
+import { GRUB_CONFIG, GRUB_ENV, type GrubBoot } from '../../facts/boot/grub.ts';
+import type { Boot } from '../../facts/boot/index.ts';
+import { findFirmwareConfig } from '../../facts/boot/raspberry-pi.ts';
+import type { Facts } from '../../facts/facts.ts';
+import { grant, trialWords } from '../../formats/cmdline.ts';
+import { writeWords } from '../../formats/cmdline-file.ts';
+import { activeLines } from '../../formats/disabled-lines.ts';
+import { quoteForGrub, withArguments } from '../../formats/grub-script.ts';
+import { render } from '../../formats/templates.ts';
+import type { FileChange } from '../../model/plan.ts';
+import { Draft } from '../draft.ts';
+import { agreeOn, managedWords } from './wish.ts';
+
+const CUSTOM_CONFIG = '/boot/grub/custom.cfg';
+const FALLBACK_ENTRY = 'provision-fallback';
+
+/** At boot GRUB clears the one-shot choice in grubenv. Where it cannot write there, "once" means "always". */
+function grubCannotForget({ files, questions }: Facts, probe: string, grubenv: string): string | undefined {
+  const path = files.stat(grubenv) ? grubenv : posix.dirname(grubenv);
+  const [layers, filesystem] = ['abstraction', 'fs'].map((target) => questions.ask(probe, `--target=${target}`, path));
+  if (!layers?.ok || !filesystem?.ok) return `${probe} cannot tell where ${grubenv} lies`;
+  const obstacle = layers.text.trim().split(/\s+/).at(-1) || filesystem.text.trim();
+  return ['ext2', 'xfs', 'fat'].includes(obstacle) ? undefined : `GRUB cannot write ${grubenv} on ${obstacle}`;
+}
+
+/** Why the loader cannot boot an entry just once. */
+export function whyNoTrial(boot: Boot, facts: Facts): string | undefined {
+  const { files } = facts;
+  switch (boot.loader) {
+    case 'grub': {
+      const lacking = ['next_entry', 'custom.cfg'].find((text) => !files.read(GRUB_CONFIG)?.includes(text));
+      return lacking ? `${GRUB_CONFIG} does not use ${lacking}` : grubCannotForget(facts, 'grub-probe', GRUB_ENV);
+    }
+    case 'grub-bls':
+      if (!savedEntry(files)) return `${BLS_ENV} names no default entry, so a trial entry could become it`;
+      return grubCannotForget(facts, 'grub2-probe', BLS_ENV);
+    case 'systemd-boot':
+      return undefined;
+    case 'raspberry-pi': {
+      const folder = posix.dirname(findFirmwareConfig(files) ?? '/');
+      const taken = ['tryboot.txt', 'autoboot.txt'].find((name) => files.stat(`${folder}/${name}`));
+      return taken && `${folder}/${taken} already uses the firmware's tryboot`;
+    }
+  }
+}
+
+function writeGrubTrial(
+  { defaultEntry }: GrubBoot,
+  trial: string[],
+  fallback: string[] | undefined,
+  draft: Draft,
+): void {
+  const entry = (id: string, title: string, words: string[]): object => ({
+    id,
+    title,
+    lines: defaultEntry.body
+      // Or GRUB would remember this entry as its default.
+      .filter((line) => line.trim() !== 'savedefault')
+      .map((line) => withArguments(line, words.map(quoteForGrub))),
+  });
+  const text = render('grub-trial.cfg', {
+    entries: [
+      entry(TRIAL_ENTRY, 'provision trial', trial),
+      ...(fallback ? [entry(FALLBACK_ENTRY, 'provision fallback', fallback)] : []),
+    ],
+    unrestricted: defaultEntry.header.includes('--unrestricted'),
+    trial: TRIAL_ENTRY,
+    fallback: fallback ? FALLBACK_ENTRY : '',
+  });
+  const theirs = draft.files.read(CUSTOM_CONFIG);
+  if (theirs === undefined) draft.writeWhole(CUSTOM_CONFIG, text, {});
+  else draft.rewrite(CUSTOM_CONFIG, () => `${theirs}\n${text}`);
+}
+
+/** These files can lie on FAT, which has no modes to set. */
+function writePlacesTrial(boot: PlacesBoot, trial: string[], fallback: string[] | undefined, draft: Draft): void {
+  const { path, syntax } = boot.defaultEntry;
+  const folder = posix.dirname(path);
+  if (boot.loader === 'raspberry-pi') {
+    const [config = '', name] = [findFirmwareConfig(draft.files), `${TRIAL_ENTRY}.txt`];
+    draft.writeWhole(`${folder}/${name}`, `${trial.join(' ')}\n`, {});
+    const tryboot = render('tryboot.txt', { config: draft.files.read(config) ?? '', name });
+    draft.writeWhole(`${posix.dirname(config)}/tryboot.txt`, tryboot, {});
+  } else {
+    // With nothing to be sorted by, it comes after the real entries.
+    const lines = activeLines(draft.files.read(path))
+      .map(({ text }) => text)
+      .filter((text) => !/^(?:title|options|version|sort-key|machine-id|id)\s/.test(text));
+    draft.writeWhole(
+      `${folder}/${TRIAL_ENTRY}.conf`,
+      render('boot-entry.conf', { lines, options: trial.join(' ') }),
+      {},
+    );
+  }
+  if (fallback) draft.rewrite(path, (text) => writeWords(syntax, text, fallback));
+}
+
+/** `words` are those that the default entry will get. */
+export function trialFiles(boot: Boot, words: string[], managed: string[], facts: Facts): FileChange[] {
+  const draft = new Draft(facts.files, []);
+  // An earlier run without --reboot has left a default that never booted. The running words stand in for it.
+  const fallback = agreeOn(managed, boot.entry.words, boot.running)
+    ? undefined
+    : grant({ set: managedWords(managed, boot.running), remove: managed }, boot.entry.words);
+  const trial = trialWords(words, facts.system.systemdVersion);
+  if (boot.loader === 'grub') writeGrubTrial(boot, trial, fallback, draft);
+  else writePlacesTrial(boot, trial, fallback, draft);
+  return draft.changes();
+}

@@ -1,0 +1,120 @@
+// The operator's own files, and the units that read them.
+import { isDeepStrictEqual } from 'node:util';
+import type { Facts } from '../../facts/facts.ts';
+import { hasFailed, serviceOf } from '../../facts/services.ts';
+import { CONTAINERD, KUBELET } from '../../facts/system.ts';
+import { startedAt } from '../../facts/systemd/service.ts';
+import { digestOf } from '../../formats/digest.ts';
+import { HIDDEN } from '../../formats/redact.ts';
+import { Refusal } from '../../model/finding.ts';
+import type { Action } from '../../model/plan.ts';
+import { judge, observed, type Setting } from '../../model/setting.ts';
+import type { FileSpec } from '../../model/spec.ts';
+import type { WholeFile } from '../../model/state.ts';
+import { repeatOnOldFiles, restartContainerd, restartKubelet } from '../restarts.ts';
+import { type Change, previousSpec, type Step } from '../step.ts';
+import { fileOnNode, refuseUnknownOwner, wantedFile } from './attributes.ts';
+
+const UNIT_FILE = /^(?:\/etc|\/usr\/(?:local\/)?lib|\/lib)\/systemd\/system\//;
+const CURRENT = 'newer than the file';
+
+function fileSetting(path: string, file: FileSpec, facts: Facts): Setting {
+  const [wanted, present] = [wantedFile(facts, path, file), fileOnNode(facts, path)];
+  // Even a digest would let a short secret be guessed.
+  const contentOf = ({ content }: WholeFile): string =>
+    file.sensitive
+      ? content === file.content
+        ? HIDDEN
+        : '(hidden, differs)'
+      : `sha256:${digestOf(content).slice(0, 12)}`;
+  const show = (whole: WholeFile): string =>
+    `${contentOf(whole)} ${whole.mode.toString(8).padStart(4, '0')} ${whole.owner}`;
+  return judge({ path: ['files', path], wanted, live: observed(present), next: present, show });
+}
+
+function readerSetting(path: string, unit: string, facts: Facts): Setting {
+  const service = serviceOf(facts, unit);
+  const started = startedAt(facts.files, service);
+  const age = (facts.files.stat(path)?.changedAt ?? 0) <= (started ?? 0) ? CURRENT : 'older than the file';
+  const joining = unit === KUBELET && facts.next.kubelet.awaitingJoin;
+  const setting = judge({
+    path: ['files', path, 'restart', unit],
+    wanted: CURRENT,
+    live: observed(joining ? 'not running' : hasFailed(service) ? 'failed' : started ? age : 'not running'),
+    next: CURRENT,
+    // What does not run reads the file when it starts.
+    satisfies: (actual) => actual === CURRENT || actual === 'not running',
+  });
+  return { ...setting, pending: false };
+}
+
+function restart(unit: string, path: string, { spec, before, after }: Change): Action[] {
+  const reasons = [`files.${path}`];
+  if (unit === KUBELET) return restartKubelet(after, reasons);
+  if (unit === CONTAINERD) return restartContainerd(after, reasons);
+  const ownFile = `/etc/systemd/system/${unit.replace(/@.*\./, '@.')}`;
+  const [wasThere, isThere] = [before, after].map(({ files }) => files.stat(ownFile) !== undefined);
+  const { loadState, needsReload } = serviceOf(before, unit);
+  if (isThere || (loadState === 'loaded' && !wasThere)) {
+    const reload: Action[] = needsReload ? [{ kind: 'reload-systemd', impact: 'reload', reasons }] : [];
+    return [...reload, { kind: 'restart-unit', unit, impact: 'restart', reasons }];
+  }
+  // Its unit file is being withdrawn, and nothing could stop it afterwards.
+  if (wasThere) return [{ kind: 'stop-unit', unit, impact: 'restart', reasons }];
+  if (!spec.files?.[path]) return [];
+  const message = `${path} is to restart ${unit}, which is ${loadState} on this node.`;
+  throw new Refusal('unit-unavailable', { message, remedy: 'Check the name, or install the unit first.' });
+}
+
+export const filesStep: Step = {
+  name: 'files',
+
+  verify: ({ files = {} }, facts) =>
+    Object.entries(files).flatMap(([path, file]) => [
+      fileSetting(path, file, facts),
+      ...(file.restart ?? []).map((unit) => readerSetting(path, unit, facts)),
+    ]),
+
+  write({ files = {} }, facts, draft) {
+    const earlier = previousSpec(facts).files ?? {};
+    const replaced = facts.records.state?.replaced?.files ?? {};
+    for (const [path, { content, sensitive }] of Object.entries(earlier)) {
+      const old = replaced[path];
+      if (path in files || old === undefined || draft.files.read(path) !== content) continue;
+      draft.writeWhole(path, old?.content ?? null, { mode: old?.mode, owner: old?.owner, sensitive });
+    }
+    for (const [path, file] of Object.entries(files)) {
+      const wanted = wantedFile(facts, path, file);
+      refuseUnknownOwner(path, wanted);
+      const sensitive = file.sensitive || earlier[path]?.sensitive;
+      draft.writeWhole(path, file.content, { mode: wanted.mode, owner: wanted.owner, sensitive });
+      const old = replaced[path] === undefined ? fileOnNode(facts, path) : replaced[path];
+      draft.replaced.files = { ...draft.replaced.files, [path]: old };
+    }
+  },
+
+  plan(change) {
+    const { spec, previous, before, after, unmet } = change;
+    return Object.entries({ ...previous.files, ...spec.files }).flatMap(([path, { restart: units = [] }]) => {
+      const changes = !isDeepStrictEqual(fileOnNode(before, path), fileOnNode(after, path));
+      const due = units.filter(
+        (unit) => changes || unmet.some((setting) => setting.key === `files.${path}.restart.${unit}`),
+      );
+      const reload: Action = { kind: 'reload-systemd', impact: 'reload', reasons: [`files.${path}`] };
+      return [
+        ...(changes && UNIT_FILE.test(path) ? [reload] : []),
+        ...due.flatMap((unit) => restart(unit, path, change)),
+      ];
+    });
+  },
+
+  rollback(actions, before) {
+    const stopsForGood = (action: Action): boolean => action.kind === 'stop-unit' && action.unit !== KUBELET;
+    return repeatOnOldFiles(
+      actions.map((action) =>
+        stopsForGood(action) && 'unit' in action ? { ...action, kind: 'restart-unit' } : action,
+      ),
+      before,
+    );
+  },
+};

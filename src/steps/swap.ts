@@ -1,0 +1,79 @@
+import type { Facts } from '../facts/facts.ts';
+import {
+  FIRST_WITH_TYPE_DROP_INS,
+  FSTAB,
+  liveSwap,
+  memoryKiB,
+  swapAtBoot,
+  swapLines,
+  swapUnits,
+  UNITS,
+} from '../facts/kernel/swap.ts';
+import { disableLines, enableLines } from '../formats/disabled-lines.ts';
+import { render } from '../formats/templates.ts';
+import { Refusal } from '../model/finding.ts';
+import type { Action, Operation } from '../model/plan.ts';
+import { judge, observed } from '../model/setting.ts';
+import { previousSpec, type Step } from './step.ts';
+
+/** What must stay free: with less, the kubelet by default starts to evict pods. */
+const RESERVE_KIB = 100 * 1024;
+
+function refuseIfItWouldNotFit({ files }: Facts): void {
+  // What is cached is in memory already.
+  const needed = liveSwap(files).reduce((sum, { usedKiB }) => sum + usedKiB, 0) - memoryKiB(files, 'SwapCached');
+  const available = memoryKiB(files, 'MemAvailable');
+  if (needed <= 0 || needed + RESERVE_KIB <= available) return;
+  const mib = (kib: number): string => `${Math.ceil(kib / 1024)} MiB`;
+  throw new Refusal('swap-would-not-fit', {
+    message: `${mib(needed)} are swapped out, and with ${mib(available)} available that would not leave ${mib(RESERVE_KIB)} free.`,
+    remedy: 'Drain the node, or free memory in another way. Then apply again.',
+  });
+}
+
+export const swapStep: Step = {
+  name: 'swap',
+
+  verify({ swap }, { files, system }) {
+    if (swap === undefined) return [];
+    const source = swapAtBoot(files, system.systemdVersion);
+    const live = observed(liveSwap(files).length > 0);
+    // Once withdrawn, swap comes back with the next boot.
+    return [{ ...judge({ path: ['swap'], wanted: false, live, next: source !== undefined, source }), pending: false }];
+  },
+
+  write({ swap }, facts, draft) {
+    if (swap === undefined && previousSpec(facts).swap === undefined) return;
+    const dropIn = (unit: string): string => `${UNITS}/${unit}.d/zz-provision.conf`;
+    draft.removeOwn(
+      ['swap', '*.swap', '*swap*.service', 'zram*.service'].flatMap((unit) => draft.files.glob(dropIn(unit))),
+    );
+    draft.rewrite(FSTAB, enableLines);
+    if (swap === undefined) return;
+    draft.rewrite(FSTAB, (text) => disableLines(text, swapLines(text)));
+    // One drop-in for all swap units also stops the GPT partition that systemd finds only once fstab names no swap.
+    const all = facts.system.systemdVersion >= FIRST_WITH_TYPE_DROP_INS;
+    const single = swapUnits(draft.files).filter(({ name }) => !(all && name.endsWith('.swap')));
+    for (const path of [...(all ? ['swap'] : []), ...single.map(({ name }) => name)].map(dropIn)) {
+      draft.writeOwn(path, render('no-swap.conf', { path }));
+    }
+  },
+
+  plan({ spec, before }) {
+    if (spec.swap === undefined) return [];
+    refuseIfItWouldNotFit(before);
+    const reasons = ['swap'];
+    const actions = liveSwap(before.files).map(
+      ({ path }): Action => ({ kind: 'swap-off', path, impact: 'none', reasons }),
+    );
+    // Until it is reloaded, systemd turns a wanted swap unit on again whenever it starts any service.
+    const wasWanted = swapAtBoot(before.files, before.system.systemdVersion) !== undefined;
+    return wasWanted ? [{ kind: 'reload-systemd', impact: 'reload', reasons }, ...actions] : actions;
+  },
+
+  rollback: (actions, { files }) =>
+    actions.map(({ impact, reasons, ...operation }): Operation => {
+      const area = operation.kind === 'swap-off' && liveSwap(files).find(({ path }) => path === operation.path);
+      return area ? { kind: 'swap-on', path: area.path, priority: area.priority } : operation;
+    }),
+};

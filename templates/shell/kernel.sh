@@ -1,0 +1,26 @@
+# shellcheck shell=sh
+# The running kernel: sysctls, modules and swap.
+
+# set_sysctl PATH VALUE
+set_sysctl() {
+  [ -e "$1" ] || { echo "the kernel has no $1" >&2; return 1; }
+  # Unlike the shell's own printf, tee tells why a write failed.
+  printf '%s\n' "$2" | tee -- "$1" >/dev/null
+}
+
+load_module() { timeout 60 modprobe -- "$1"; }
+
+unload_module() { timeout 60 modprobe --remove -- "$1"; }
+
+swap_is_on() { swapon --show=NAME --noheadings | grep -qxF -- "$1"; }
+
+swap_off() { ! swap_is_on "$1" || timeout 1800 swapoff -- "$1"; }
+
+# The unit, where there is one, knows the options, and sets up a zram device anew.
+# swap_on PATH PRIORITY
+swap_on() {
+  swap_is_on "$1" || timeout 150 systemctl start -- "$(systemd-escape --path --suffix=swap -- "$1")" 2>/dev/null
+  swap_is_on "$1" && return
+  # A negative priority is the kernel's own choice.
+  if [ "$2" -lt 0 ]; then swapon -- "$1"; else swapon --priority "$2" -- "$1"; fi
+}
