@@ -10,8 +10,9 @@ import { Vm } from './vm.ts';
  * stock         Debian as installed, with no pod: logind caps the shutdown delay, and the cgroup drivers differ.
  * healthy       both mended without the product, and one pod running.
  * healthy-1.25  the same on a kubelet that has no --config-dir.
+ * systemd-boot  healthy, and booted through UEFI and systemd-boot. GRUB is still installed.
  */
-export type Snapshot = 'stock' | 'healthy' | 'healthy-1.25';
+export type Snapshot = 'stock' | 'healthy' | 'healthy-1.25' | 'systemd-boot';
 
 const KUBELETS = ['1.17.5', '1.25.3', '1.31.4', '1.34.3'];
 const RECIPE = join(LAB, 'node');

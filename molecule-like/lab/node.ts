@@ -7,6 +7,7 @@ import { getIn, type Json, type JsonObject } from '../../src/model/json.ts';
 import type { PodLayout } from '../../src/model/plan.ts';
 import { nodeImage, type Snapshot } from './node-image.ts';
 import { provision, type Report } from './provision.ts';
+import { UEFI, uefiImage } from './uefi-image.ts';
 import { Vm } from './vm.ts';
 
 const POD_CGROUPS: Record<PodLayout, RegExp> = {
@@ -19,10 +20,10 @@ export class LabNode {
   private constructor(readonly vm: Vm) {}
 
   static async create(snapshot: Snapshot): Promise<LabNode> {
-    const image = await nodeImage();
+    const [image, firmware] = snapshot === 'systemd-boot' ? [await uefiImage(), UEFI] : [await nodeImage(), []];
     const folder = await mkdtemp(join(tmpdir(), 'provision-node-'));
     await cp(image, folder, { recursive: true });
-    return new LabNode(await Vm.start(folder, ['-loadvm', snapshot]));
+    return new LabNode(await Vm.start(folder, [...firmware, '-loadvm', snapshot]));
   }
 
   async destroy(): Promise<void> {
@@ -56,7 +57,13 @@ export class LabNode {
 
   /** For the reader of a failed test. */
   lastWords(): Promise<string> {
-    return this.vm.sh('journalctl -b -n 40').catch(() => readFile(join(this.vm.folder, 'console.log'), 'utf8'));
+    return this.vm
+      .sh('cat /var/lib/provision/latest/undo.log 2>&1 || true; journalctl -b -n 30')
+      .catch(() => this.console());
+  }
+
+  console(): Promise<string> {
+    return readFile(join(this.vm.folder, 'console.log'), 'utf8');
   }
 
   /** The running kubelet's own account of its configuration. The certificate for it is on the node only meanwhile. */
@@ -109,6 +116,32 @@ export class LabNode {
       find /etc /var/lib/kubelet/config.yaml $(ls -d /var/lib/provision 2>/dev/null) -printf '%p %C@\\n' | sort
       systemctl show -p InvocationID kubelet containerd systemd-logind
       journalctl -q -b _PID=1 --grep '^Reloading' | wc -l`);
+  }
+
+  async cmdline(): Promise<string[]> {
+    return (await this.vm.sh('cat /proc/cmdline')).split(' ');
+  }
+
+  bootId(): Promise<string> {
+    return this.vm.sh('cat /proc/sys/kernel/random/boot_id');
+  }
+
+  async cgroupVersion(): Promise<number> {
+    return (await this.vm.sh('stat -f -c %T /sys/fs/cgroup')) === 'cgroup2fs' ? 2 : 1;
+  }
+
+  /** The loaders' own files, and any one-shot choice. */
+  bootFiles(): Promise<string> {
+    return this.vm.sh(`
+      find /boot -type f \\( -name '*.cfg' -o -name '*.conf' -o -name '.*' \\) -exec md5sum {} + | sort
+      grub-editenv - list | grep 'next_entry=.' || true
+      find /sys/firmware -name 'LoaderEntryOneShot-*'`);
+  }
+
+  /** Reboots by the node's own means, and waits until it runs its pod. */
+  async rebootToHealth(): Promise<void> {
+    await this.vm.reboot();
+    await this.vm.waitFor('lab healthy && lab pod-running');
   }
 
   invocation(unit: string): Promise<string> {

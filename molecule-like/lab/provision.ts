@@ -3,7 +3,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { $, type Options, type ProcessPromise } from 'zx';
+import { $, type Options, type ProcessOutput, type ProcessPromise } from 'zx';
 import type { Finding, Source } from '../../src/model/finding.ts';
 import type { Json, JsonObject } from '../../src/model/json.ts';
 import type { Change } from '../../src/report/changes.ts';
@@ -41,10 +41,11 @@ export async function withInventory<T>(inventory: JsonObject, use: (file: string
   }
 }
 
+export function reportOf({ stdout, stdall, exitCode }: ProcessOutput): Report {
+  return { ...JSON.parse(stdout).hosts[0], exitCode, output: stdall };
+}
+
 /** One command with --json on an inventory of one host. */
 export function provision(command: string, inventory: JsonObject, ...flags: string[]): Promise<Report> {
-  return withInventory(inventory, async (file) => {
-    const { stdout, stdall, exitCode } = await startProvision([command, file, '--json', ...flags]);
-    return { ...JSON.parse(stdout).hosts[0], exitCode, output: stdall };
-  });
+  return withInventory(inventory, async (file) => reportOf(await startProvision([command, file, '--json', ...flags])));
 }

@@ -58,6 +58,13 @@ export class Vm {
     await this.waitFor(`[ "$(cat /proc/sys/kernel/random/boot_id)" != ${before} ]`, 600);
   }
 
+  /** As if the power had failed: whatever the guest has not written to its disk is lost. */
+  async cutPower(): Promise<void> {
+    await this.hangUp();
+    await this.monitor('system_reset');
+    await this.waitForLogin();
+  }
+
   async powerOff(): Promise<void> {
     const exited = once(this.qemu, 'exit');
     await this.succeeds('systemctl poweroff');

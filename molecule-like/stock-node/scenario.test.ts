@@ -41,7 +41,7 @@ describe('a stock node', () => {
 
   test('converge', async () => {
     const { findings } = await expectStatus(node().provision('apply', declared, '--disrupt'), 'changed', 0);
-    expect(findings).toEqual([]);
+    expect(findings, JSON.stringify(findings)).toEqual([]);
   });
 
   test('idempotence', async () => {
