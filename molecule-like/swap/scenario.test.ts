@@ -31,8 +31,7 @@ describe('swap from fstab, a unit, a GPT partition and zram', () => {
 
   test('converge', async () => {
     await expectStatus(node().provision('apply', { swap: false }), 'changed', 0);
-    // Starting any service makes systemd start the swap units that it still wants.
-    await node().vm.sh('systemctl restart kubelet; swapon --all');
+    await node().vm.sh('systemctl start swap.target; swapon --all');
     await node().vm.waitFor('lab healthy');
     expect(await swaps(node())).toBe('');
   });

@@ -67,7 +67,9 @@ describe('sysctls, and the modules that they need', () => {
   });
 
   test('rollback: the old values are back, and the module stays until the next boot', async () => {
-    await expectStatus(node().provision('apply', {}), 'changed', 0);
+    // Forwarding goes off again, under a running pod.
+    await expectStatus(node().provision('apply', {}), 'blocked', 2);
+    await expectStatus(node().provision('apply', {}, '--disrupt'), 'changed', 0);
     expect(await node().files()).toBe(before.files);
     expect(await live()).toBe(before.live.replace(/ (\d+)$/, ' 1 $1'));
   });

@@ -1,5 +1,6 @@
 import type { Facts } from '../facts/facts.ts';
 import { type Finding, warning } from '../model/finding.ts';
+import { STATE_DIRECTORY } from '../model/state.ts';
 import type { Check } from './check.ts';
 import { containerdCannotStart, criNotAnswering, criTableReplaced, driverMismatch } from './containerd.ts';
 import {
@@ -21,12 +22,20 @@ const runUnfinished: Check = ({ records: { unfinishedRun } }) => {
   ];
 };
 
+const undoFailed: Check = ({ records: { latestRun, latestStatus } }) => {
+  if (latestStatus !== 'undo-failed') return [];
+  const folder = `${STATE_DIRECTORY}/runs/${latestRun}`;
+  const message = `Run ${latestRun} was not wholly undone: see ${folder}/undo.log.`;
+  return [warning('run-not-undone', { message, remedy: `Mend the cause, and run \`sh ${folder}/undo.sh\`.` })];
+};
+
 /** A run may not make one of these fail that passed before it. */
 export const VITAL_CHECKS: readonly Check[] = [criNotAnswering, kubeletUnhealthy];
 
 /** Causes come before their symptoms. */
 const CHECKS: readonly Check[] = [
   runUnfinished,
+  undoFailed,
   containerdCannotStart,
   kubeletCannotStart,
   ...VITAL_CHECKS,

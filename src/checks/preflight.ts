@@ -35,11 +35,11 @@ function podsCouldNotStart({ before, after }: Proposal): Finding[] {
   return [error('cgroup-driver-mismatch', { message, remedy: 'Keep cgroup.driver declared.' })];
 }
 
-/** What a withdrawn setting had mended comes back with the old files. */
+/** What a withdrawn setting had mended comes back with the old files. A fault with no file is about the processes. */
 function faultsBroughtBack({ before, after }: Proposal): Finding[] {
   const known = new Set(findingsOf(before).map(({ id }) => id));
   return findingsOf(after)
-    .filter(({ id }) => !known.has(id))
+    .filter(({ id, source }) => source && !known.has(id))
     .map((finding) => ({ ...finding, severity: 'warning' }));
 }
 

@@ -6,7 +6,7 @@ import { error, type Finding, Refusal } from '../model/finding.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
-import { awaitRun } from './await-run.ts';
+import { awaitRun, longestAbsenceMs } from './await-run.ts';
 import type { HostContext } from './context.ts';
 import { changeHolds, type Expectation, VITAL_SIGN } from './expectations.ts';
 import { changePrimitives, type Primitive, promotionPrimitives } from './primitives.ts';
@@ -36,19 +36,18 @@ export async function apply(context: HostContext): Promise<Outcome> {
     observe(reader, (facts) => ({ facts, outcome: propose(run.inventory, host.spec, facts, permissions) }));
 
   let { facts, outcome } = await look();
-  const { unfinishedRun, holder } = facts.records;
-  if (holder) throw nodeBusy(holder);
-  if (unfinishedRun) {
-    const findings = await undoAbandoned(context, unfinishedRun);
+  if (facts.records.unfinishedRun && !facts.records.holder) {
+    const findings = await undoAbandoned(context, facts.records.unfinishedRun);
     if (findings.length > 0) return { status: 'failed', settings: [], findings };
     ({ facts, outcome } = await look());
   }
+  if (facts.records.holder) throw nodeBusy(facts.records.holder);
   const { plan } = outcome;
   if (outcome.status !== 'changed' || !plan) return outcome;
   if (signal.aborted) return { status: 'skipped', settings: outcome.settings, findings: [] };
 
   const open = { reader, transaction: new Transaction(shell, run.id), plan, before: facts };
-  shell.patienceMs = host.timeouts.confirm;
+  shell.patienceMs = plan.reboot ? longestAbsenceMs(host.timeouts) : host.timeouts.confirm;
   try {
     return { ...outcome, run: run.id, ...committed(await transact(context, open), plan, outcome.findings) };
   } catch (cause) {
@@ -67,6 +66,7 @@ async function transact(context: HostContext, { reader, transaction, plan, befor
     }
   };
   const verify = async (expectation: Expectation): Promise<Look> => {
+    signal.throwIfAborted();
     report('verifying');
     const { objections, last } = await prove(reader, expectation, host.timeouts.verify, signal);
     if (!last || objections.length > 0) throw new Unproven(objections);

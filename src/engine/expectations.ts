@@ -93,7 +93,7 @@ export function changeHolds(spec: Spec, plan: Plan, before: Facts, phase: 'trial
     afterBoot,
     hopes: mayCure && !promoted ? VITAL_CHECKS : [],
     fatal(facts) {
-      if (!facts.records.runIsOpen) throw new RunClosed();
+      if (facts.records.latestStatus !== 'open') throw new RunClosed();
       return directiveSkipped(facts);
     },
     objections(facts) {
@@ -113,7 +113,8 @@ export function changeHolds(spec: Spec, plan: Plan, before: Facts, phase: 'trial
 }
 
 export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts): Expectation {
-  const earlier = settingsOf(spec, before).filter(({ live }) => live !== null);
+  // A restored file is new by its ctime, so the units that read it say nothing of the undo.
+  const earlier = settingsOf(spec, before).filter(({ live, path }) => live !== null && path[0] !== 'files');
   const signature = ({ files }: Facts, path: string): unknown => [
     files.read(path),
     files.stat(path)?.mode,

@@ -45,6 +45,18 @@ function rebootObstacles({ logind: { blockers } }: Facts): Finding[] {
   return [error('reboot-inhibited', { message, remedy: 'See `systemd-inhibit --list`, and apply again later.' })];
 }
 
+/** No boot would start it: neither the trial nor the one back. */
+function daemonsNotEnabled({ system }: Facts): Finding[] {
+  return [system.containerd, system.kubelet]
+    .filter(({ pid, unwanted }) => pid !== 0 && unwanted)
+    .map(({ name }) =>
+      error('daemon-not-enabled', {
+        message: `${name} runs, but would not start after a reboot.`,
+        remedy: `Run \`systemctl enable ${name}\`.`,
+      }),
+    );
+}
+
 function othersEdits(managed: string[], old: Boot, fresh: Boot, reboots: boolean): Finding[] {
   const theirs = (words: string[]): string[] =>
     words.filter(
@@ -85,7 +97,13 @@ export function planBoot({ spec, before, after, unmet }: Change, mayReboot: bool
         undo: [{ kind: 'deselect-trial', loader } as const],
       };
   const reboot: Action = { kind: 'reboot', entry: trial ? 'trial' : 'default', impact: 'reboot', reasons };
-  return { files: [], findings: [...findings, ...rebootObstacles(before)], cgroupVersion, trial, reboot };
+  return {
+    files: [],
+    findings: [...findings, ...rebootObstacles(before), ...daemonsNotEnabled(before)],
+    cgroupVersion,
+    trial,
+    reboot,
+  };
 }
 
 /** Leaves out what the boot does anyway, so that each daemon starts once. */

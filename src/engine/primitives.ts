@@ -111,7 +111,9 @@ export function undoScript(run: string, plan: Plan, confirmSeconds: number): str
     restores: restores([...plan.files, ...(plan.state ? [plan.state] : [])]),
     boot: [...restores(plan.boot?.files), ...calls(plan.boot?.undo)],
     deselects: calls(plan.trial?.undo),
-    // The trial's files can hold the entry to fall back on, so they stay until the node has left the trial.
+    // The trial's files can hold the entry to fall back on. They must be there for the boot back, even where the
+    // promotion has removed them, and go only after it.
+    trialWrites: (plan.trial?.files ?? []).map(fileCall).map(shellCommand),
     lastRestores: [
       ...restores(plan.trial?.files),
       ...plan.directories.toReversed().map((directory) => shellCommand(['remove_directory', directory])),

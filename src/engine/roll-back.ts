@@ -23,19 +23,18 @@ function undoFailed(message: string, run: string): Finding {
   });
 }
 
-async function undo(context: HostContext, transaction: Transaction): Promise<RunState> {
-  const state = await transaction.undo();
+function finished(context: HostContext, transaction: Transaction, state: RunState): Promise<RunState> | RunState {
   if (state.status !== 'undoing') return state;
-  context.report('undoing', 'reboot into the old command line');
+  context.report('undoing', 'waiting for the node');
   return awaitRun(context, transaction);
 }
 
 /** For a run whose controller and switch are both gone. Gives what went wrong. */
 export async function undoAbandoned(context: HostContext, run: string): Promise<Finding[]> {
   context.report('undoing', `run ${run}, which was left open`);
-  const { status, log } = await undo(context, new Transaction(context.shell, run));
-  const over = status === 'undone' || status === 'committed';
-  return over ? [] : [undoFailed(`Run ${run} was left open, and could not be undone: ${log}`, run)];
+  const transaction = new Transaction(context.shell, run);
+  const { status, log } = await finished(context, transaction, await transaction.undoIfAbandoned());
+  return status === 'undo-failed' ? [undoFailed(`Run ${run} was left open, and could not be undone: ${log}`, run)] : [];
 }
 
 function undoneByNode(log: string, rebooted: boolean): Finding {
@@ -51,7 +50,7 @@ export async function rollBack(context: HostContext, open: OpenRun, known: Findi
   const { reader, transaction, plan, before } = open;
   report('undoing');
   try {
-    const { status, log } = await undo(context, transaction);
+    const { status, log } = await finished(context, transaction, await transaction.undo());
     // The connection broke between the commit and its answer.
     if (status === 'committed') return { status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed' };
     // Or before the run was opened.

@@ -96,8 +96,13 @@ export class Transaction {
     return this.stateFrom('undo_run');
   }
 
-  private async stateFrom(call: string): Promise<RunState> {
-    const { stdout } = await this.shell.run([call], TIMEOUT_MS);
+  /** A run that is only just opening looks abandoned too, so the node decides, under its lock. */
+  undoIfAbandoned(): Promise<RunState> {
+    return this.stateFrom('undo_run', '--if-abandoned');
+  }
+
+  private async stateFrom(...call: string[]): Promise<RunState> {
+    const { stdout } = await this.shell.run(call, TIMEOUT_MS);
     const lines = stdout.toString().trim().split('\n');
     return { status: lines.pop() ?? '', log: redact(lines.join('\n')) };
   }

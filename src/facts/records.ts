@@ -15,7 +15,7 @@ export interface Records {
   state?: NodeState;
   started?: StartedRecord;
   latestRun?: string;
-  runIsOpen: boolean;
+  latestStatus?: string;
   /** The latest run, if it is neither committed nor undone. */
   unfinishedRun?: string;
   /** The unfinished run's run.json, while its switch is armed. Without one, the run is abandoned. */
@@ -64,7 +64,7 @@ export function resolveRecords(files: FileTree): Records {
     state: readRecord(files, STATE_FILE, 'edits'),
     started: readRecord(files, STARTED_FILE, 'kubelet'),
     latestRun: id,
-    runIsOpen: status === 'open',
+    latestStatus: status,
     unfinishedRun,
     holder: armed ? files.read(`${STATE_DIRECTORY}/latest/run.json`) : undefined,
   };

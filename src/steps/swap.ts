@@ -66,7 +66,7 @@ export const swapStep: Step = {
     const actions = liveSwap(before.files).map(
       ({ path }): Action => ({ kind: 'swap-off', path, impact: 'none', reasons }),
     );
-    // Until it is reloaded, systemd turns a wanted swap unit on again whenever it starts any service.
+    // Until it is reloaded, systemd still wants the old swap units, and can start them again.
     const wasWanted = swapAtBoot(before.files, before.system.systemdVersion) !== undefined;
     return wasWanted ? [{ kind: 'reload-systemd', impact: 'reload', reasons }, ...actions] : actions;
   },

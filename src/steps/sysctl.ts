@@ -19,6 +19,8 @@ import { previousSpec, type Step } from './step.ts';
 
 /** A change to one of these resets other keys under net.ipv4.conf. */
 const FORWARDING = ['net.ipv4.ip_forward', 'net.ipv4.conf.all.forwarding'];
+/** With one of these off, running pods lose their network, while the kubelet stays healthy. */
+const POD_NETWORK = /^net\.(?:ipv4\.ip_forward|ipv[46]\.conf\.all\.forwarding|bridge\.bridge-nf-call-ip6?tables)$/;
 /** Setting one of a pair zeroes the other, and a zero cannot be written back. */
 const PAIRS = [
   ['vm.dirty_bytes', 'vm.dirty_ratio'],
@@ -136,18 +138,24 @@ export const sysctlStep: Step = {
     );
   },
 
-  plan({ spec, previous, before }) {
+  plan({ spec, previous, before, after }) {
     const holds = ({ key, value }: Sysctl): boolean => liveSysctl(before.files, key) === value;
     const wanted = wantedSysctls(spec);
+    const keptByOthers = ({ key, value }: Sysctl): boolean =>
+      winnerOf(resolveSysctls(after.files).atBoot, key)?.value === value;
     const givenBack = wantedSysctls(previous)
-      .filter((sysctl) => holds(sysctl) && !wanted.some(({ key }) => key === sysctl.key))
+      .filter((sysctl) => holds(sysctl) && !wanted.some(({ key }) => key === sysctl.key) && !keptByOthers(sysctl))
       .flatMap(({ key }) => Object.entries(before.records.state?.replaced?.sysctl?.[key] ?? {}))
       .map(([key, value]) => ({ key, value }))
       .filter((sysctl) => !wanted.some(({ key }) => key === sysctl.key) && !holds(sysctl));
     const resets = [...givenBack, ...wanted].some((sysctl) => FORWARDING.includes(sysctl.key) && !holds(sysctl));
     const due = wanted.filter((sysctl) => !holds(sysctl) || (resets && sysctl.key.startsWith('net.ipv4.conf.')));
     return [...givenBack, ...due].map(
-      ({ key, value }): Action => ({ ...setOperation(key, value), impact: 'none', reasons: [`kernel.sysctl.${key}`] }),
+      ({ key, value }): Action => ({
+        ...setOperation(key, value),
+        impact: value === '0' && POD_NETWORK.test(key) ? 'recreate-pods' : 'none',
+        reasons: [`kernel.sysctl.${key}`],
+      }),
     );
   },
 

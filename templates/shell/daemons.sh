@@ -1,7 +1,12 @@
 # shellcheck shell=sh
 # Reloads and restarts. AT_BOOT is set in an undo early in a boot, when the daemons are yet to read their files.
 
-stop_unit() { [ -n "${AT_BOOT-}" ] || timeout 150 systemctl stop -- "$1"; }
+stop_unit() {
+  [ -z "${AT_BOOT-}" ] || return 0
+  timeout 150 systemctl stop -- "$1" || return
+  timeout 30 systemctl reset-failed -- "$1" 2>/dev/null
+  return 0
+}
 
 reload_systemd() { timeout 150 systemctl daemon-reload; }
 

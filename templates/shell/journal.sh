@@ -26,7 +26,7 @@ staging_for() { printf '%s/.%s.provision-new' "${1%/*}" "${1##*/}"; }
 move_into_place() { sync -- "$1" && mv -f -T -- "$1" "$2" && sync -- "${2%/*}/"; }
 
 # note NAME TEXT: a durable line in the run's folder.
-note() { echo "$2" >"$FOLDER/$1.new" && move_into_place "$FOLDER/$1.new" "$FOLDER/$1"; }
+note() { printf '%s\n' "$2" >"$FOLDER/$1.new" && move_into_place "$FOLDER/$1.new" "$FOLDER/$1"; }
 
 noted() { [ -e "$FOLDER/$1" ]; }
 
@@ -41,6 +41,23 @@ noted_this_boot() {
 status_is() {
   read -r status <"$FOLDER/status" || return
   case " $* " in *" $status "*) ;; *) return 1 ;; esac
+}
+
+expect_digest() {
+  [ "$(digest "$1")" = "$2" ] || { echo "$1 was changed by someone else during the run" >&2; return 1; }
+}
+
+# With no MODE, a file that is there keeps its mode, owner and attributes.
+# write_file PATH DIGEST_BEFORE MODE OWNER BASE64
+write_file() {
+  expect_digest "$1" "$2" || return
+  staged=$(staging_for "$1")
+  rm -f -- "$staged"
+  [ -n "$3" ] || [ "$2" = absent ] || cp -a -- "$1" "$staged" || return
+  printf %s "$5" | base64 -d >"$staged" || return
+  [ -z "$4" ] || chown "$4" -- "$staged" || return
+  [ -z "$3" ] || chmod "$3" -- "$staged" || return
+  move_into_place "$staged" "$1"
 }
 
 # A file is restored only while it holds what the run wrote.

@@ -13,10 +13,6 @@ prepare_run() { mkdir -p "$FOLDER/old"; }
 
 discard_run() { noted status || rm -rf -- "$FOLDER"; }
 
-expect_digest() {
-  [ "$(digest "$1")" = "$2" ] || { echo "$1 was changed by someone else during the run" >&2; return 1; }
-}
-
 # back_up NUMBER PATH DIGEST
 back_up() { expect_digest "$2" "$3" && cp -a -- "$2" "$FOLDER/old/$1" && sync -- "$FOLDER/old/$1" "$FOLDER/old"; }
 
@@ -25,9 +21,13 @@ back_up() { expect_digest "$2" "$3" && cp -a -- "$2" "$FOLDER/old/$1" && sync --
 open_run() (
   flock 8 || exit
   latest=$(readlink "$STATE/latest")
-  [ "${latest#runs/}" != "$RUN" ] || exit 0
-  [ "${latest#runs/}" = "$1" ] || { cat "$STATE/latest/run.json"; exit "$BUSY"; }
-  note_boot opened && note status open && ln -s -f -n "runs/$RUN" "$STATE/latest" &&
+  if [ "${latest#runs/}" = "$RUN" ]; then
+    if ! status_is open || switch_is_armed; then exit 0; fi
+  elif [ "${latest#runs/}" != "$1" ] || grep -qsxE 'open|undoing' "$STATE/latest/status"; then
+    cat "$STATE/latest/run.json"
+    exit "$BUSY"
+  fi
+  note_boot opened && note cmdline "$(cat /proc/cmdline)" && note status open && ln -s -f -n "runs/$RUN" "$STATE/latest" &&
     sync -- "$STATE/runs" "$STATE" "${STATE%/*}" || exit
   install_boot_units && start_switch && exit
   remove_boot_units
@@ -52,19 +52,6 @@ within_run() (
 
 make_directory() { [ -d "$1" ] || { mkdir -m 755 -- "$1" && sync -- "${1%/*}/"; }; }
 
-# With no MODE, a file that is there keeps its mode, owner and attributes.
-# write_file PATH DIGEST_BEFORE MODE OWNER BASE64
-write_file() {
-  expect_digest "$1" "$2" || return
-  staged=$(staging_for "$1")
-  rm -f -- "$staged"
-  [ -n "$3" ] || [ "$2" = absent ] || cp -a -- "$1" "$staged" || return
-  printf %s "$5" | base64 -d >"$staged" || return
-  [ -z "$4" ] || chown "$4" -- "$staged" || return
-  [ -z "$3" ] || chmod "$3" -- "$staged" || return
-  move_into_place "$staged" "$1"
-}
-
 # remove_file PATH DIGEST_BEFORE
 remove_file() { expect_digest "$1" "$2" && rm -- "$1" && sync -- "${1%/*}/"; }
 
@@ -81,10 +68,11 @@ run_state() {
 }
 
 # The script runs as a service of its own, so that losing the connection cannot cut it short.
+# undo_run [--if-abandoned]
 undo_run() {
   if status_is open undoing; then
     systemd-run --quiet --collect --property=Type=oneshot --description="provision: undo run $RUN" \
-      /bin/sh "$FOLDER/undo.sh"
+      /bin/sh "$FOLDER/undo.sh" "$@"
   fi
   run_state
 }

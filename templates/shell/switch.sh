@@ -23,6 +23,8 @@ start_switch() {
     /bin/sh "$FOLDER/undo.sh" --when-silent
 }
 
+switch_is_armed() { systemctl is-active --quiet "provision-switch-$RUN.service"; }
+
 stop_switch() {
   rm -f "/run/provision-$RUN"
   systemctl stop --no-block "provision-switch-$RUN.service" 2>/dev/null

@@ -3,7 +3,7 @@
 # Undoing a run. Each function is safe to run twice.
 
 # Takes the lock, and returns when it is time to undo. Exits if that time does not come.
-# await_turn CONFIRM_SECONDS [--when-silent|--at-boot]
+# await_turn CONFIRM_SECONDS [--when-silent|--at-boot|--if-abandoned]
 await_turn() {
   export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
   umask 077
@@ -12,6 +12,7 @@ await_turn() {
   case $2 in
     --when-silent) await_silence "$1" ;;
     --at-boot) at_boot ;;
+    --if-abandoned) ! switch_is_armed || exit 0 ;;
   esac
 }
 
@@ -35,15 +36,16 @@ await_silence() {
 booted_trial_entry() { grep -qF "systemd.wants=$TRIAL_UNIT" /proc/cmdline; }
 
 at_boot() {
+  # `systemctl isolate` starts the unit too.
+  if noted_this_boot opened || noted_this_boot booted; then exit 0; fi
   AT_BOOT=1
   status_is open undoing || { remove_boot_units; exit 0; }
   status_is open || return 0
   reason='The node went down while the run was open.'
   if noted reboot && ! noted booted; then
     if grep -qx default "$FOLDER/reboot" || booted_trial_entry; then
-      note_boot booted && start_switch || exit
-      systemctl stop --no-block "$TRIAL_UNIT" 2>/dev/null
-      exit 0
+      start_switch && note_boot booted && : >/run/provision-trial-guarded
+      exit
     fi
     reason='The trial entry did not boot, and the node came back on its default entry.'
   fi
@@ -66,11 +68,22 @@ must() { "$@" || outcome=undo-failed; }
 # A directory that someone has put a file in stays.
 remove_directory() { [ ! -d "$1" ] || rmdir --ignore-fail-on-non-empty -- "$1"; }
 
-# Only another boot takes back a command line that the run gave this one. The undo goes on early in that boot.
-leave_new_command_line() {
-  ! noted_this_boot opened || return 0
-  booted_trial_entry || noted default-changed || return 0
-  if noted rebooted-back; then noted_this_boot rebooted-back || return 0; else note_boot rebooted-back; fi
+default_needs_restoring() { noted default-changed && ! noted default-restored; }
+
+default_is_restored() { [ "$outcome" != undone ] || note default-restored ''; }
+
+# Whether this boot has the run's command line, which only another boot can take back. That is allowed once, and only
+# to a run that could reboot, or early in a boot, when no pod runs yet.
+must_reboot_back() {
+  [ -n "${AT_BOOT-}" ] || noted reboot || return
+  ! noted_this_boot opened || return
+  if noted rebooted-back; then noted_this_boot rebooted-back; return; fi
+  booted_trial_entry || { noted default-changed && [ "$(cat /proc/cmdline)" != "$(cat "$FOLDER/cmdline")" ]; }
+}
+
+# The undo goes on early in the next boot.
+reboot_back() {
+  note_boot rebooted-back || return
   ask_logind_to_reboot 2>/dev/null || SYSTEMCTL_SKIP_AUTO_KEXEC=1 SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1 systemctl reboot
   exit 0
 }

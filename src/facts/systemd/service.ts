@@ -19,10 +19,12 @@ export interface Service {
   needsReload: boolean;
   /** It does its job and ends. */
   oneshot?: boolean;
+  /** No target and no other unit pulls it in, so a boot would not start it. */
+  unwanted?: boolean;
 }
 
 const PROPERTIES =
-  'LoadState,ActiveState,MainPID,InvocationID,NRestarts,ExecMainStartTimestampMonotonic,NeedDaemonReload,Type';
+  'LoadState,ActiveState,MainPID,InvocationID,NRestarts,ExecMainStartTimestampMonotonic,NeedDaemonReload,Type,WantedBy,RequiredBy';
 
 export function showCommand(names: string[]): string[] {
   return ['systemctl', 'show', `--property=${PROPERTIES}`, '--', ...names];
@@ -47,6 +49,7 @@ export function servicesIn(text: string, names: string[]): Service[] {
       startedAtUptime: Number(property('ExecMainStartTimestampMonotonic')) / 1e6,
       needsReload: property('NeedDaemonReload') === 'yes',
       oneshot: property('Type') === 'oneshot',
+      unwanted: property('WantedBy') + property('RequiredBy') === '',
     };
   });
 }
