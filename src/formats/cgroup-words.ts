@@ -20,7 +20,9 @@ function switchIn(words: string[], key: string): boolean | undefined {
 }
 
 export function barsV1(words: string[]): boolean {
-  return wordsOf('cgroup_no_v1', words).some((word) => /[=,](?:all|memory|cpu|cpuset|pids)(?:,|$)/.test(word));
+  return wordsOf('cgroup_no_v1', words.map(canonical)).some((word) =>
+    /[=,](?:all|memory|cpu|cpuset|pids)(?:,|$)/.test(word),
+  );
 }
 
 /** `builtIn` is the default that this systemd was compiled with. */

@@ -9,7 +9,7 @@ const SYNTAXES = {
   'first-line': /^([ \t]*)(.*?)(?=[ \t\r]*(?:\n|$))/g,
   grubenv: /^(kernelopts=)(.*)$/gm,
   // Only where it is plain text, and the last assignment.
-  'grub-default': /^(GRUB_CMDLINE_LINUX=")([^"$`\\]*)(?="(?![\s\S]*^GRUB_CMDLINE_LINUX=))/gm,
+  'grub-default': /^(GRUB_CMDLINE_LINUX=")([^"$`\\]*)(?="(?![\s\S]*^[^#\n]*\bGRUB_CMDLINE_LINUX\+?=))/gm,
 };
 
 export type Syntax = keyof typeof SYNTAXES;
