@@ -1,10 +1,11 @@
 // The files in templates/. They ship with the program, so reading them counts as loading code.
 import { readFileSync } from 'node:fs';
-import Handlebars from 'handlebars';
+import type { TemplateDelegate } from 'handlebars';
+import { compileTemplate } from './handlebars.ts';
 
 const FOLDER = new URL('../../templates/', import.meta.url);
 const sources = new Map<string, string>();
-const compiled = new Map<string, Handlebars.TemplateDelegate>();
+const compiled = new Map<string, TemplateDelegate>();
 
 function source(name: string): string {
   const text = sources.get(name) ?? readFileSync(new URL(name, FOLDER), 'utf8');
@@ -14,7 +15,7 @@ function source(name: string): string {
 
 /** Values go in as they are: the caller quotes them for the file's own format. */
 export function render(name: string, values: object): string {
-  const template = compiled.get(name) ?? Handlebars.compile(source(`${name}.hbs`), { strict: true, noEscape: true });
+  const template = compiled.get(name) ?? compileTemplate(source(`${name}.hbs`));
   compiled.set(name, template);
   return template(values);
 }

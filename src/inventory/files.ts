@@ -1,8 +1,10 @@
 // The `files` section: which paths it may name, and its templates.
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
-import Handlebars from 'handlebars';
+import type { TemplateDelegate } from 'handlebars';
 import { isOwnName } from '../formats/drop-in-order.ts';
+import { compileTemplate } from '../formats/handlebars.ts';
+import { where } from '../model/finding.ts';
 import { type JsonObject, type KeyPath, startsWith } from '../model/json.ts';
 import type { FileSpec } from '../model/spec.ts';
 import { type Declared, placeOf } from './layers.ts';
@@ -57,13 +59,15 @@ function placeOfFile(declared: Declared[], ...path: KeyPath): KeyPath {
   return leaf ? placeOf(leaf).slice(0, leaf.layer.length + 1 + path.length) : [];
 }
 
-export function fileFaults(files: Record<string, DeclaredFile>, declared: Declared[]): Fault[] {
+/** `refused` are the places of the values that the schema has refused already. */
+export function fileFaults(files: Record<string, DeclaredFile>, declared: Declared[], refused: KeyPath[]): Fault[] {
   return Object.entries(files).flatMap(([path, { template, content, mode, sensitive }]) => {
     const place = placeOfFile(declared, path);
     const faults = [pathFault(path, Object.keys(files)) ?? []]
       .flat()
       .map((fault): Fault => ({ path: place, ...fault }));
-    if ((template === undefined) === (content === undefined)) {
+    const mistyped = refused.some((other) => other.at(-2) === path);
+    if (!mistyped && (template === undefined) === (content === undefined)) {
       faults.push({
         path: place,
         message: 'needs either template or content',
@@ -84,16 +88,12 @@ export function fileFaults(files: Record<string, DeclaredFile>, declared: Declar
 
 /** Renders each host's files. A template is read and compiled once. */
 export class FileRenderer {
-  private readonly handlebars = Handlebars.create();
-  private readonly compiled = new Map<string, Handlebars.TemplateDelegate>();
+  private readonly compiled = new Map<string, TemplateDelegate>();
 
   constructor(
     private readonly localPath: (path: string) => string,
     private readonly faults: Fault[],
-  ) {
-    // It would print values, secret ones too.
-    this.handlebars.unregisterHelper('log');
-  }
+  ) {}
 
   render(
     files: Record<string, DeclaredFile>,
@@ -105,6 +105,7 @@ export class FileRenderer {
       const file: FileSpec = { content, ...rest, ...(units && { restart: units }) };
       try {
         if (template) file.content = this.compile(template)(context);
+        if (template && file.content.includes(`${{}}`)) throw new Error('it prints a whole map, not one of its keys');
       } catch (cause) {
         this.faults.push({
           path: placeOfFile(declared, path, 'template'),
@@ -116,11 +117,11 @@ export class FileRenderer {
     return Object.fromEntries(entries);
   }
 
-  private compile(template: string): Handlebars.TemplateDelegate {
+  private compile(template: string): TemplateDelegate {
     const known = this.compiled.get(template);
     if (known) return known;
     const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(this.localPath(template)));
-    const compiled = this.handlebars.compile(text.replaceAll('\r\n', '\n'), { strict: true, noEscape: true });
+    const compiled = compileTemplate(text.replaceAll('\r\n', '\n'));
     this.compiled.set(template, compiled);
     return compiled;
   }
@@ -133,10 +134,14 @@ function templateFault(cause: unknown, template: string, host: string): Omit<Fau
       message: `${template} cannot be read: ${message}`,
       remedy: "Give a UTF-8 file, from the inventory's folder.",
     };
-  const missing = /^"(.*)" not defined/.exec(message)?.[1];
+  // Strict mode guards only the last part of a path. A gap before that is a TypeError, with no line.
+  const missing = (/^"(.*)" not defined/.exec(message) ?? /of undefined \(reading '(.*)'\)/.exec(message))?.[1];
   if (missing) {
-    const remedy = `Define ${missing} under vars. A template sees {{name}} and {{vars.KEY}}.`;
-    return { message: `${template}:${lineNumber} uses ${missing}, which ${host} does not have`, remedy };
+    const remedy = 'Define it under vars. A template sees {{name}} and {{vars.KEY}}.';
+    return {
+      message: `${where({ file: template, line: lineNumber })} uses ${missing}, which ${host} does not have`,
+      remedy,
+    };
   }
   // The later lines of a parse error quote the template, which may be secret.
   return {

@@ -71,7 +71,11 @@ function resolveHosts(data: Json, folder: string, faults: Fault[]): Host[] {
       const declared = mergeLayers([defaults, ...shared, own]);
       merged = { declared, sections: fromLeaves(joinByKey(declared)) as Sections };
       const files = merged.sections.files ?? {};
-      faults.push(...groupConflicts(shared, own, name), ...ruleFaults(declared), ...fileFaults(files, declared));
+      faults.push(
+        ...groupConflicts(shared, own, name),
+        ...ruleFaults(declared),
+        ...fileFaults(files, declared, refused),
+      );
       resolved.set(key, merged);
     }
     const { ssh = {}, timeouts, files, vars = {}, ...rest } = merged.sections;

@@ -86,7 +86,7 @@ describe('the connection', () => {
   test('has defaults', () => {
     const [{ ssh, timeouts }] = hostsOf(oneHost({ ssh: { user: 'ops' } }));
     expect(ssh).toEqual({ host: 'node1', port: 22, user: 'ops', hostKeyChecking: 'strict', sudo: true });
-    expect(timeouts).toEqual({ connect: 30_000, verify: 180_000 });
+    expect(timeouts).toEqual({ connect: 30_000, verify: 180_000, confirm: 180_000, reboot: 900_000 });
   });
 
   test('needs no sudo for root', () => {
