@@ -2,6 +2,9 @@
 import { canonical, decidesWhatBoots, keyOf } from '../formats/cmdline.ts';
 import { error, type Finding, type Source, warning } from '../model/finding.ts';
 
+/** Ubuntu's GRUB adds it from a variable, so no entry shows it. */
+const SET_AT_BOOT = 'vt.handoff';
+
 /** `from` and `to` hold the undeclared words only. */
 export function pendingWords(
   doing: string,
@@ -10,7 +13,9 @@ export function pendingWords(
   sourceOf: (keys: string[]) => Source,
 ): Finding[] {
   const lacking = (words: string[], others: string[]): string[] =>
-    words.filter((word) => !others.some((other) => canonical(other) === canonical(word)));
+    words.filter(
+      (word) => keyOf(word) !== SET_AT_BOOT && !others.some((other) => canonical(other) === canonical(word)),
+    );
   const differences = [
     ...lacking(to, from).map((word) => ({ word, what: `adds ${word} to` })),
     ...lacking(from, to).map((word) => ({ word, what: `takes ${word} off` })),

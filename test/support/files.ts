@@ -7,6 +7,7 @@ export interface Item {
   link?: string;
   directory?: true;
   mode?: number;
+  owner?: string;
   changedAt?: number;
 }
 
@@ -67,7 +68,7 @@ export function fileTree(disk: Disk): FileTree {
       kind: target ? (target.directory ? 'directory' : 'file') : absent,
       link: own.link && real,
       mode: target?.mode ?? (target?.directory ? 0o755 : 0o644),
-      owner: '0:0',
+      owner: target?.owner ?? '0:0',
       changedAt: Math.max(own.changedAt ?? 0, target?.changedAt ?? 0),
       identity: real,
       bytes: target?.content === undefined ? undefined : Buffer.from(target.content),

@@ -1,13 +1,16 @@
 // A node without a machine: each daemon takes on what its files say when it starts, and keeps that until restarted.
+import { cgroupVersionOn, resolveBoot } from '../../src/facts/boot/index.ts';
 import { nextKubeletDriver, nextPodLayout } from '../../src/facts/cgroup-drivers.ts';
 import { type Facts, type Observation, withFiles } from '../../src/facts/facts.ts';
+import { liveSwap } from '../../src/facts/kernel/swap.ts';
 import { CONTAINERD, KUBELET } from '../../src/facts/system.ts';
 import type { Service } from '../../src/facts/systemd/service.ts';
 import { plainValues } from '../../src/facts/systemd/unit.ts';
 import { shutdownSeconds } from '../../src/formats/kubelet/rules.ts';
 import { parseVersion } from '../../src/formats/version.ts';
-import type { Operation, Plan } from '../../src/model/plan.ts';
+import type { Operation, Plan, Stage } from '../../src/model/plan.ts';
 import { DIRECTORY, type Disk, fileTree, itemOf } from './files.ts';
+import { GRUB_CFG, grubConfig } from './grub.ts';
 import { kubeadmFiles } from './kubeadm.ts';
 import { answering, type Programs } from './programs.ts';
 
@@ -21,11 +24,15 @@ export interface NodeOptions {
   kubelet?: string;
   containerd?: string;
   systemd?: number;
+  cgroupVersion?: 1 | 2;
   /** On top of kubeadm's, and there before the daemons started. */
   files?: Disk;
   pods?: boolean;
   programs?: Programs;
 }
+
+/** Of every service but the two daemons. */
+export const INVOCATION = 'other';
 
 const STOPPED = { activeState: 'inactive', pid: 0 };
 
@@ -111,7 +118,23 @@ function startContainerd(node: Node): Node {
   return withLive(problems.length === 0 ? started(node, 'containerd') : node, { containerd: { cri } });
 }
 
+/** Boots the default entry. Only the command line, the cgroup version and the two daemons start afresh. */
+export function rebooted(node: Node): Node {
+  const { loader, entry } = resolveBoot(node);
+  const words = [...(loader.startsWith('grub') ? ['BOOT_IMAGE=/vmlinuz'] : []), ...entry.words];
+  const fresh = withLive(node, { system: { cgroupVersion: cgroupVersionOn(node, words) } });
+  const files = { '/proc/cmdline': `${words.join(' ')}\n`, '/run/reboot-required': null };
+  return startKubelet(startContainerd(edited(fresh, files)));
+}
+
 function perform(node: Node, operation: Operation): Node {
+  const replacing = (path: string, pattern: RegExp, text: string) => ({
+    [path]: node.files.read(path).replace(pattern, () => text),
+  });
+  if ('unit' in operation && operation.unit !== KUBELET && operation.unit !== CONTAINERD) {
+    const marker = operation.kind === 'restart-unit' ? { link: INVOCATION } : null;
+    return stored(node, { [`/run/systemd/units/invocation:${operation.unit}`]: marker });
+  }
   switch (operation.kind) {
     case 'stop-unit':
       return operation.unit === KUBELET ? stopKubelet(node) : withLive(node, { containerd: { cri: undefined } });
@@ -127,6 +150,23 @@ function perform(node: Node, operation: Operation): Node {
     }
     case 'discard-checkpoint':
       return edited(node, { [operation.path]: null });
+    case 'load-module':
+      return stored(node, { [`/sys/module/${operation.module.replaceAll('-', '_')}/initstate`]: 'live\n' });
+    case 'set-sysctl':
+      return stored(node, { [operation.path]: `${operation.value.replaceAll(' ', '\t')}\n` });
+    case 'swap-off': {
+      const line = new RegExp(`^${operation.path.replaceAll(' ', '\\\\040')}\\s.*\n`, 'm');
+      const off = stored(node, replacing('/proc/swaps', line, ''));
+      return edited(withLive(off, { system: { swapIsOn: liveSwap(off.files).length > 0 } }), {});
+    }
+    case 'regenerate-grub':
+      return stored(node, { [GRUB_CFG]: grubConfig(node.files) });
+    case 'set-kernelopts':
+      return stored(node, replacing('/boot/grub2/grubenv', /(?<=^kernelopts=).*/m, operation.value));
+    case 'reboot':
+      return rebooted(node);
+    default:
+      throw new Error(`${operation.kind} is not modelled`);
   }
 }
 
@@ -135,11 +175,12 @@ export function bootNode(options: NodeOptions = {}): Node {
   const { kubelet = '1.34.3', containerd = '1.7.24', systemd = 252, files = {}, pods = true, programs = {} } = options;
   const minor = parseVersion(kubelet)?.[1] ?? 0;
   const disk = { ...kubeadmFiles(minor), ...files };
+  const tree = fileTree(disk);
   const observation: Observation = {
     system: {
       systemdVersion: systemd,
-      cgroupVersion: 2,
-      swapIsOn: false,
+      cgroupVersion: options.cgroupVersion ?? 2,
+      swapIsOn: liveSwap(tree).length > 0,
       uptime: 0,
       podCgroups: [],
       kubelet: stoppedService(KUBELET),
@@ -150,7 +191,7 @@ export function bootNode(options: NodeOptions = {}): Node {
     logind: {},
     questions: answering(programs),
   };
-  const facts = withFiles(observation, fileTree(disk));
+  const facts = withFiles(observation, tree);
   const node = {
     ...facts,
     disk,
@@ -160,14 +201,20 @@ export function bootNode(options: NodeOptions = {}): Node {
   return startKubelet(startContainerd(node));
 }
 
-/** The node once the engine has carried out `plan`. */
-export function applied(node: Node, { directories, files, state, actions }: Plan): Node {
-  const written = [...files, ...(state ? [state] : [])].map(({ target, after, mode }) => [
-    target,
-    after === null ? null : { content: after, mode: mode ?? node.files.stat(target)?.mode },
-  ]);
+export function staged(node: Node, { files, actions }: Omit<Stage, 'undo'>, directories: string[] = []): Node {
+  const written = files.map(({ target, after, mode, owner }) => {
+    const old = node.files.stat(target);
+    return [target, after === null ? null : { content: after, mode: mode ?? old?.mode, owner: owner ?? old?.owner }];
+  });
   const made = directories.map((path) => [path, DIRECTORY]);
   return actions.reduce(perform, edited(node, Object.fromEntries([...made, ...written])));
+}
+
+/** The node once the engine has carried out `plan`. A trial that succeeds leaves what a boot of the new default does. */
+export function applied(node: Node, { directories, files, state, actions, boot, reboot }: Plan): Node {
+  const changed = staged(node, { files: [...files, ...(state ? [state] : [])], actions }, directories);
+  const ready = boot ? staged(changed, boot) : changed;
+  return reboot ? perform(ready, reboot) : ready;
 }
 
 /** The content of every file but the records that provision and the kubelet keep for themselves. */

@@ -76,10 +76,12 @@ export function resolveSystemdBoot({ files, questions }: Facts, running: string[
   };
 }
 
-/** The entry that grubenv names. Without one, GRUB boots the newest. */
+/** The entry that grubenv names, by file name or title. Without one, GRUB boots the newest. */
 export function savedEntry(files: FileTree): string | undefined {
-  const path = `${BLS_ENTRIES}/${grubVariable(files.read(BLS_ENV), 'saved_entry')}.conf`;
-  return files.glob(`${BLS_ENTRIES}/*.conf`).find((candidate) => candidate === path);
+  const name = grubVariable(files.read(BLS_ENV), 'saved_entry');
+  const titleOf = (path: string): string | undefined => /^title\s+(.*)$/m.exec(files.read(path) ?? '')?.[1];
+  const paths = name ? files.glob(`${BLS_ENTRIES}/*.conf`) : [];
+  return paths.find((path) => posix.basename(path, '.conf') === name || titleOf(path) === name);
 }
 
 /** The places are those that grubby edits. On EL8 the entries only refer to kernelopts in grubenv. */

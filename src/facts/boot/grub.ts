@@ -89,7 +89,9 @@ function findDefaultEntry(files: FileTree): MenuItem {
 export function resolveGrub(facts: Facts): GrubBoot {
   const { settings, script: fromSettings } = runSettings(facts);
   const defaultEntry = findDefaultEntry(facts.files);
-  const at = defaultEntry.body.findIndex(isLinuxLine);
+  // An Ubuntu cloud image has two. The last is for the usual boot, with no initramfs, and ends in a word of its own.
+  const at = defaultEntry.body.findLastIndex(isLinuxLine);
+  const initrdless = at !== defaultEntry.body.findIndex(isLinuxLine);
   const generated = argumentsOf(defaultEntry.body[at] ?? '');
   // grub-mkconfig puts `root=… ro` and a btrfs subvolume before the settings' words, and Ubuntu a variable after.
   const added = generated.filter((word) => !fromSettings.includes(word));
@@ -98,6 +100,7 @@ export function resolveGrub(facts: Facts): GrubBoot {
     ...added.filter((word) => word.startsWith('rootflags=subvol=')),
     ...fromSettings,
     ...added.filter((word) => word.startsWith('$')),
+    ...(initrdless && generated.at(-1) === 'panic=-1' ? ['panic=-1'] : []),
   ];
   return {
     loader: 'grub',

@@ -10,18 +10,27 @@ export function findFirmwareConfig(files: FileTree): string | undefined {
   return isPi ? ['/boot/firmware/config.txt', '/boot/config.txt'].find((path) => files.stat(path)) : undefined;
 }
 
+function optionIn(files: FileTree, config: string, name: string): string | undefined {
+  const lines = activeLines(files.read(config));
+  const filterAt = (at: number): string =>
+    lines.findLast(({ text, line }) => line < at && text.startsWith('['))?.text ?? '[all]';
+  const settings = lines.filter(({ text }) => text.startsWith(`${name}=`));
+  const doubt = settings.find(({ text, line }) => text !== settings[0]?.text || filterAt(line) !== '[all]');
+  if (!doubt) return settings[0]?.text.slice(name.length + 1);
+  const message = `${config} sets ${name} twice or under a filter, so only the firmware knows which command line counts.`;
+  throw unsupportedBoot(message, { file: config, line: doubt.line });
+}
+
+/** Where the firmware looks for a file that `config` calls `name`. The prefix need not be a folder. */
+export function firmwarePath(files: FileTree, config: string, name: string): string {
+  const prefix = name.startsWith('/') ? '' : (optionIn(files, config, 'os_prefix') ?? '');
+  return posix.join(posix.dirname(config), prefix + name);
+}
+
 /** The one file is both source and entry. */
 export function resolveRaspberryPi(files: FileTree, config: string): PlacesBoot {
-  const lines = activeLines(files.read(config));
-  const option = (name: string): string | undefined => {
-    const [first, ...others] = lines.filter(({ text }) => text.startsWith(`${name}=`));
-    const rival = others.find(({ text }) => text !== first?.text);
-    if (!rival) return first?.text.slice(name.length + 1);
-    const message = `${config} sets ${name} more than once, so only the firmware knows which command line counts.`;
-    throw unsupportedBoot(message, { file: config, line: rival.line });
-  };
-  const name = (option('os_prefix') ?? '') + (option('cmdline') ?? 'cmdline.txt');
-  const place: Place = { path: posix.join(posix.dirname(config), name), syntax: 'first-line' };
+  const name = optionIn(files, config, 'cmdline') ?? 'cmdline.txt';
+  const place: Place = { path: firmwarePath(files, config, name), syntax: 'first-line' };
   if (files.read(place.path) === undefined) throw unsupportedBoot(`This Raspberry Pi has no ${place.path}.`);
   const line = lineIn(files, place);
   return { loader: 'raspberry-pi', places: [place], defaultEntry: place, sources: line, entry: line };

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { BLS_ENV, type PlacesBoot, savedEntry, TRIAL_ENTRY } from '../../facts/boot/entries.ts';
 import { GRUB_CONFIG, GRUB_ENV, type GrubBoot } from '../../facts/boot/grub.ts';
 import type { Boot } from '../../facts/boot/index.ts';
-import { findFirmwareConfig } from '../../facts/boot/raspberry-pi.ts';
+import { findFirmwareConfig, firmwarePath } from '../../facts/boot/raspberry-pi.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { grant, trialWords } from '../../formats/cmdline.ts';
 import { writeWords } from '../../formats/cmdline-file.ts';
@@ -78,10 +78,9 @@ function writeGrubTrial(
 /** These files can lie on FAT, which has no modes to set. */
 function writePlacesTrial(boot: PlacesBoot, trial: string[], fallback: string[] | undefined, draft: Draft): void {
   const { path, syntax } = boot.defaultEntry;
-  const folder = posix.dirname(path);
   if (boot.loader === 'raspberry-pi') {
     const [config = '', name] = [findFirmwareConfig(draft.files), `${TRIAL_ENTRY}.txt`];
-    draft.writeWhole(`${folder}/${name}`, `${trial.join(' ')}\n`, {});
+    draft.writeWhole(firmwarePath(draft.files, config, name), `${trial.join(' ')}\n`, {});
     const tryboot = render('tryboot.txt', { config: draft.files.read(config) ?? '', name });
     draft.writeWhole(`${posix.dirname(config)}/tryboot.txt`, tryboot, {});
   } else {
@@ -90,7 +89,7 @@ function writePlacesTrial(boot: PlacesBoot, trial: string[], fallback: string[] 
       .map(({ text }) => text)
       .filter((text) => !/^(?:title|options|version|sort-key|machine-id|id)\s/.test(text));
     draft.writeWhole(
-      `${folder}/${TRIAL_ENTRY}.conf`,
+      `${posix.dirname(path)}/${TRIAL_ENTRY}.conf`,
       render('boot-entry.conf', { lines, options: trial.join(' ') }),
       {},
     );

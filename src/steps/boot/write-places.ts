@@ -1,5 +1,5 @@
 // Loaders with no drop-ins: the same edit in every file that holds the command line.
-import { KERNEL_CMDLINE, type Place, type PlacesBoot } from '../../facts/boot/entries.ts';
+import { KERNEL_CMDLINE, lineIn, type Place, type PlacesBoot } from '../../facts/boot/entries.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { grant, keyOf, takeBack, unwantedBy } from '../../formats/cmdline.ts';
 import { readWords, writeWords } from '../../formats/cmdline-file.ts';
@@ -17,7 +17,7 @@ function refuseWhatBlsCannotHold(wish: CmdlineWish, { places }: PlacesBoot, draf
     const message = `GRUB would read ${special} as script, and its BLS entries have no quoting that holds in every place.`;
     throw new Refusal('cmdline-word-unsupported', { message, remedy: 'Set that word by hand.' });
   }
-  const assigned = /^\s*GRUB_CMDLINE_LINUX=/m.test(draft.files.read(GRUB_DEFAULTS) ?? '');
+  const assigned = /^[^#\n]*\bGRUB_CMDLINE_LINUX\+?=/m.test(draft.files.read(GRUB_DEFAULTS) ?? '');
   if (assigned && !places.some(({ path }) => path === GRUB_DEFAULTS)) {
     throw cannotEdit(GRUB_DEFAULTS, 'GRUB_CMDLINE_LINUX is not plain text in double quotes', 'Write it so.');
   }
@@ -28,10 +28,11 @@ function ensureKernelCmdline(boot: PlacesBoot, draft: Draft): Place[] {
   const { file } = boot.sources.sourceOf([]);
   if (boot.places.some(({ path }) => path === file)) return [];
   const perEntry = ['initrd', 'BOOT_IMAGE', 'systemd.machine_id'];
-  const words = (file === '/proc/cmdline' ? boot.entry : boot.sources).words.filter(
-    (word) => !perEntry.includes(keyOf(word)),
-  );
-  draft.writeOwn(KERNEL_CMDLINE, `${draft.files.read(KERNEL_CMDLINE) ?? ''}${words.join(' ')}\n`);
+  // Read without grubenv: what tuned keeps there would otherwise outlast its profile.
+  const own = lineIn(draft.files, boot.defaultEntry);
+  const words = (file === '/proc/cmdline' ? own : boot.sources).words.filter((word) => !perEntry.includes(keyOf(word)));
+  const comments = (draft.files.read(KERNEL_CMDLINE) ?? '').replace(/[^\n]$/, '$&\n');
+  draft.writeOwn(KERNEL_CMDLINE, `${comments}${words.join(' ')}\n`);
   return [{ path: KERNEL_CMDLINE, syntax: 'kernel-cmdline' }];
 }
 
