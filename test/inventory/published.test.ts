@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { resolveInventory } from '../../src/inventory/load.ts';
 import { INVENTORY_SCHEMA } from '../../src/inventory/schema.ts';
 import { hostsOf } from './helpers.ts';
 
@@ -16,7 +18,7 @@ test('the published schema is current; `npm run schema` writes it', () => {
 
 test('the top-level keys, the sections and their keys have descriptions', () => {
   const { line, lines, ...sections } = published.definitions;
-  const keys = [published.properties, sections, ...Object.values(sections).map(({ properties }) => properties)];
+  const keys = [published.properties, sections, ...Object.values(sections).map(({ properties = {} }) => properties)];
   expect(keys.flatMap(Object.entries).filter(([, { description }]) => !description)).toEqual([]);
 });
 
@@ -28,8 +30,10 @@ test('the example in docs/inventory.md is valid', () => {
   expect(hostsOf(read('docs/inventory.md').match(/```yaml\n(.*?)```/s)[1])).toHaveLength(21);
 });
 
-test.each(readdirSync(new URL('../../inventories', import.meta.url)))('inventories/%s is valid', (name) => {
+const EXAMPLES = fileURLToPath(new URL('../../inventories/', import.meta.url));
+
+test.each(readdirSync(EXAMPLES).filter((name) => name.endsWith('.yaml')))('inventories/%s is valid', (name) => {
   const text = read(`inventories/${name}`);
-  expect(hostsOf(text)).not.toHaveLength(0);
+  expect(resolveInventory(EXAMPLES + name, text).hosts).not.toHaveLength(0);
   expect(editorAccepts(parse(text, { merge: true }))).toBe(true);
 });
