@@ -4,6 +4,8 @@ import type { Action, Operation } from '../model/plan.ts';
 /** The whole order of activation. Undo uses the same one. */
 const ORDER = [
   'stop-unit kubelet',
+  // Before the reload, while systemd still knows the ExecStop= of a unit whose file is gone.
+  'stop-unit',
   'reload-systemd',
   'reload-logind',
   'load-module',
@@ -11,7 +13,6 @@ const ORDER = [
   'unload-module',
   'swap-off',
   'swap-on',
-  'stop-unit',
   'restart-unit',
   'stop-pods',
   'discard-checkpoint',

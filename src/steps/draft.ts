@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { FileTree } from '../facts/file-tree.ts';
 import { isOwnName } from '../formats/drop-in-order.ts';
@@ -62,6 +63,10 @@ export class Draft {
     const entry = this.original.stat(path);
     if (entry?.link) throw cannotEdit(path, `it is a link to ${entry.link}`, 'Remove the link, or manage its target.');
     if (entry && entry.kind !== 'file') throw cannotEdit(path, 'it is not a regular file', 'Remove it.');
+    let parent = posix.dirname(path);
+    while (!this.files.stat(parent) && parent !== '/') parent = posix.dirname(parent);
+    if (this.files.stat(parent)?.kind !== 'directory')
+      throw cannotEdit(path, `${parent} is not a directory`, 'Move it away.');
     this.put(path, content, attributes);
   }
 

@@ -8,7 +8,7 @@ provision_without() (
   for piece in $line; do
     word=${word:+$word }$piece
     # A quoted value can hold a space.
-    case $word in *\"*\"*) ;; *\"*) continue ;; esac
+    case $word in *\"*\"* | *\'*\'*) ;; *\"* | *\'* | *\\) continue ;; esac
     plain=$(printf %s "$word" | tr -d "\"'\\\\")
     key=$(printf %s "${plain%%=*}" | tr - _)
     for unwanted; do

@@ -85,7 +85,7 @@ describe('before the join', () => {
 
   test('everything but the kubelet is made live, and the join brings the rest', () => {
     const { after, actions } = converge(bootNode({ files }), spec);
-    expect(actions.filter((kind) => kind.includes('-unit'))).toEqual(['restart-unit containerd']);
+    expect(actions.filter((kind) => /-unit|-pods/.test(kind))).toEqual(['restart-unit containerd']);
     expect(assess(spec, after)).toMatchObject({ status: 'awaiting-join', findings: [] });
 
     const joined = Object.fromEntries(Object.keys(BEFORE_JOIN).map((path) => [path, kubeadmFiles(34)[path]]));
@@ -101,4 +101,25 @@ describe('before the join', () => {
     expect(outcome.status).toBe('drifted');
     expect(ids(outcome)).toContain('kubelet-cannot-start');
   });
+});
+
+test('a plan warns of the fault that a withdrawal brings back, and of none that it mends', () => {
+  const files = {
+    [CONTAINERD_CONFIG]: lines('version = 2'),
+    [KUBELET_CONFIG]: kubeletYaml('cgroupDriver: systemd', 'shutdownGracePeriod: 5m'),
+  };
+  const mended = converge(bootNode({ files }), {
+    cgroup: { driver: 'systemd' },
+    ...config({ shutdownGracePeriod: '5m' }),
+  });
+  expect(mended.findings).toEqual([]);
+  expect(proposal(mended.after, {}).findings).toMatchObject([{ id: 'cgroup-driver-mismatch', severity: 'warning' }]);
+});
+
+test('an undo that failed with no controller there is reported', () => {
+  const node = edited(bootNode(), {
+    '/var/lib/provision/latest': { link: 'runs/r1' },
+    '/var/lib/provision/runs/r1/status': lines('undo-failed'),
+  });
+  expect(ids(assess({}, node))).toEqual(['run-not-undone']);
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { assess } from '../../src/engine/assess.ts';
+import { shellCommand } from '../../src/formats/shell.ts';
 import { lines } from '../support/files.ts';
 import { GRUB_CFG, grubSettings, KERNELS } from '../support/grub.ts';
 import { CLOUD_SETTINGS, debian, GRUB_DEFAULTS, GRUB_DROP_INS, ubuntu, ubuntuCloud } from '../support/loaders.ts';
@@ -18,6 +19,7 @@ test.for([
   { name: 'strips a key from both variables', set: ['psi=1'], had: 'psi a psi=0 psix', has: 'a psix', adds: 'psi=1' },
   { name: 'takes - and _ for the same', remove: ['a-b', 'c_d=e-f'], had: 'a_b=1 c-d=e-f c-d=e_f', has: 'c-d=e_f' },
   { name: 'strips a quoted value whole', remove: ['a'], had: 'a="x y" "a=z w" b="a c"', has: 'b="a c"' },
+  { name: "strips a value in GRUB's other quotes whole", remove: ['a'], had: "'a=x y' a=z\\ w b", has: 'b' },
   { name: 'expands no glob', remove: ['a=*'], had: '* a=* a=1', has: '* a=1' },
   {
     name: 'runs nothing',
@@ -29,7 +31,10 @@ test.for([
   { name: 'quotes for GRUB', set: ['a="x  y"', 'b=1G$4G'], had: '', has: '', adds: "'a=x  y' 'b=1G$4G'" },
 ])('on a real shell, our settings file $name', ({ set = [], remove = [], had, has, adds = '' }) => {
   const [{ after }] = proposal(node, { kernel: { cmdline: set, cmdlineRemove: remove } }).plan.boot.files;
-  const [always, normal] = grubSettings([`GRUB_CMDLINE_LINUX='${had}' GRUB_CMDLINE_LINUX_DEFAULT='${had}'`, after]);
+  const [always, normal] = grubSettings([
+    `GRUB_CMDLINE_LINUX=${shellCommand([had])} GRUB_CMDLINE_LINUX_DEFAULT=${shellCommand([had])}`,
+    after,
+  ]);
   expect([always, normal]).toEqual([has, `${has} ${adds}`.trim()]);
 });
 

@@ -155,6 +155,11 @@ describe('a reboot', () => {
     ]);
   });
 
+  test('is refused where the kubelet runs and is not enabled', () => {
+    const byHand = withLive(node, { system: { kubelet: { ...node.system.kubelet, unwanted: true } } });
+    expect(refusal(byHand, SPEC, REBOOT)).toMatchObject([{ id: 'daemon-not-enabled' }]);
+  });
+
   test('is refused where swap would then stop the kubelet', () => {
     const withSwap = edited(node, { '/etc/fstab': lines('/swap.img none swap sw 0 0') });
     expect(refusal(withSwap, SPEC, REBOOT)).toMatchObject([{ id: 'swap-comes-back' }]);

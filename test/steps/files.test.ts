@@ -52,6 +52,7 @@ test.for([
   { id: 'unit-unavailable', spec: file(NEW, { restart: ['agnet.service'] }) },
   { id: 'file-not-editable', spec: file('/etc/resolv.conf') },
   { id: 'file-not-editable', spec: file('/etc/folder') },
+  { id: 'file-not-editable', spec: file(`${OLD}/below/it`) },
 ])('$id: $spec.files', ({ id, spec }) => {
   expect(refusal(node, spec)).toMatchObject([{ id }]);
 });
@@ -78,7 +79,7 @@ describe('a unit under restart', () => {
   test('can be the file itself, and is then stopped on withdrawal', () => {
     const { actions, after } = converge(node, file('/etc/systemd/system/new.service', { restart: ['new.service'] }));
     expect(actions).toEqual(['reload-systemd', 'restart-unit new']);
-    expect(converge(after, {}).actions).toContain('stop-unit new');
+    expect(converge(after, {}).actions).toEqual(['stop-unit new', 'reload-systemd']);
   });
 });
 
@@ -107,6 +108,7 @@ describe('a sensitive file is in no report', () => {
     },
     { name: 'when it changes', outcome: () => proposal(held, secret('hunter3')) },
     { name: 'when it has drifted', outcome: () => assess(secret('hunter2'), edited(held, { [OLD]: 'hunter3' })) },
+    { name: 'when a plain file takes its place', outcome: () => proposal(held, secret('plain', false)) },
     { name: 'when it is withdrawn', outcome: () => proposal(held, {}) },
   ])('$name', ({ outcome }) => {
     const hosts = [host(outcome())];

@@ -83,6 +83,12 @@ describe('unit directives', () => {
     expect(actions).toEqual(['reload-systemd', 'restart-unit kubelet']);
   });
 
+  test('a secret that an environment file holds is not shown', () => {
+    const node = bootNode({ files: { [EXTRA_ARGS]: 'API_TOKEN=hunter2\n' } });
+    const [{ message }] = refusal(node, { kubelet: { unit: { Service: { Environment: 'API_TOKEN=' } } } });
+    expect(message).toContain('API_TOKEN would still be "(hidden)"');
+  });
+
   test('a variable that an environment file overrides is refused', () => {
     const spec = { kubelet: { unit: { Service: { Environment: 'KUBELET_EXTRA_ARGS=--v=2' } } } };
     expect(refusal(bootNode(), spec)).toMatchObject([

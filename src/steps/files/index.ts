@@ -21,12 +21,9 @@ const CURRENT = 'newer than the file';
 function fileSetting(path: string, file: FileSpec, facts: Facts): Setting {
   const [wanted, present] = [wantedFile(facts, path, file), fileOnNode(facts, path)];
   // Even a digest would let a short secret be guessed.
+  const sensitive = file.sensitive || previousSpec(facts).files?.[path]?.sensitive;
   const contentOf = ({ content }: WholeFile): string =>
-    file.sensitive
-      ? content === file.content
-        ? HIDDEN
-        : '(hidden, differs)'
-      : `sha256:${digestOf(content).slice(0, 12)}`;
+    sensitive ? (content === file.content ? HIDDEN : '(hidden, differs)') : `sha256:${digestOf(content).slice(0, 12)}`;
   const show = (whole: WholeFile): string =>
     `${contentOf(whole)} ${whole.mode.toString(8).padStart(4, '0')} ${whole.owner}`;
   return judge({ path: ['files', path], wanted, live: observed(present), next: present, show });
