@@ -43,18 +43,24 @@ describe('a run is broken into once the kubelet has its new file', () => {
         child.kill('SIGCONT');
       }),
     );
-    expect(reportOf(output)).toMatchObject({ status: 'rolled-back', findings: [{ id: 'undone-by-node' }] });
+    expect(reportOf(output), output.stdall).toMatchObject({
+      status: 'rolled-back',
+      findings: [{ id: 'undone-by-node' }],
+    });
   });
 
   test('Ctrl-C: the controller rolls back', async () => {
     const output = await expectOldNode(() => applyAnd(({ child }) => child.kill('SIGINT')));
-    expect(reportOf(output)).toMatchObject({ status: 'rolled-back', findings: [{ id: 'interrupted' }] });
+    expect(reportOf(output), output.stdall).toMatchObject({ status: 'rolled-back', findings: [{ id: 'interrupted' }] });
   });
 
   test('a power cut: the next boot undoes the run before the kubelet starts', async () => {
     const patient = { ...declared, timeouts: { confirm: '5m' } };
     const output = await expectOldNode(() => applyAnd(() => node().vm.cutPower(), patient));
-    expect(reportOf(output)).toMatchObject({ status: 'rolled-back', findings: [{ id: 'undone-by-node' }] });
+    expect(reportOf(output), output.stdall).toMatchObject({
+      status: 'rolled-back',
+      findings: [{ id: 'undone-by-node' }],
+    });
     expect(await node().vm.sh('journalctl -b _PID=1 -g "Start(ing|ed) kubelet" | wc -l')).toBe('1');
   });
 

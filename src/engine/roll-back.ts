@@ -50,12 +50,14 @@ export async function rollBack(context: HostContext, open: OpenRun, known: Findi
   const { reader, transaction, plan, before } = open;
   report('undoing');
   try {
+    // Then what the controller saw, such as a kubelet that is gone, was only the node's own undo or its reboot.
+    const endedByNode = !['open', 'rebooted'].includes((await transaction.state()).status);
     const { status, log } = await finished(context, transaction, await transaction.undo());
     // The connection broke between the commit and its answer.
     if (status === 'committed') return { status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed' };
     // Or before the run was opened.
     if (status === '') return { status: 'unreachable', findings: known, plan: undefined, run: undefined };
-    const causes = known.length > 0 ? known : [undoneByNode(log, plan.reboot !== undefined)];
+    const causes = endedByNode ? [undoneByNode(log, plan.reboot !== undefined)] : known;
     const failed = (message: string, more: Finding[] = []): Partial<Outcome> => ({
       status: 'failed',
       findings: [...causes, undoFailed(message, run.id), ...more],
