@@ -18,9 +18,9 @@ describe('a command line that boots, but not into a working node', () => {
     expect(await node().console()).toContain('You are in emergency mode');
   });
 
-  test('with a kubelet that cannot start, the controller takes it back', async () => {
+  test('with a kubelet that can start no pod, the controller takes it back', async () => {
     const { findings } = await expectFallback(node(), 'cgroup_disable=memory', '3m');
-    expect(findings[0].id).toBe('kubelet-unhealthy');
+    expect(findings[0].id).toBe('pods-not-back');
   });
 
   test('left in the default entry by a run without --reboot, it is still only tried', async () => {

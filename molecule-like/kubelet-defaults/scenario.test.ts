@@ -16,13 +16,14 @@ describe("the inferred configuration is the kubelet's own", () => {
 
   test.for(['1.34.3', '1.31.4', '1.25.3'])('on %s', async (version) => {
     await node().vm.sh(`lab switch-kubelet ${version}`);
+    const minor = Number(version.split('.')[1]);
     const configz = await node().configz();
     const shell = await connectSsh({ ...node().ssh, sudo: true, hostKeyChecking: 'strict' }, 60_000);
     const inferred = await observe(new Reader(shell), ({ kubelet }) => kubelet.process.config).finally(() =>
       shell.close(),
     );
 
-    const differences = FIELDS.filter(({ name }) => name in inferred && !SELF_SIGNED.includes(name))
+    const differences = FIELDS.filter(({ name, since = 0 }) => since <= minor && !SELF_SIGNED.includes(name))
       .map((field) => ({ field, ours: inferred[field.name], real: getIn(configz, field.path) ?? field.type.zero }))
       .filter(({ field, ours, real }) => !sameValue({ field }, ours, real))
       .map(({ field, ours, real }) => ({ name: field.name, ours, real }));
