@@ -16,8 +16,9 @@ regenerate_grub() {
   fi
 }
 
+# LANG ends up in grub.cfg, and differs between a login and the undo service.
 run_grub_mkconfig() {
-  said=$(timeout 300 grub-mkconfig "$@" 2>&1 >/dev/null) && return
+  said=$(LANG=C timeout 300 grub-mkconfig "$@" 2>&1 >/dev/null) && return
   printf 'grub-mkconfig failed: %s\n' "$(printf %s "$said" | tail -n 3 | tr '\n' ' ')" >&2
   return 1
 }
