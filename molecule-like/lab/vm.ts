@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { $, type ProcessOutput } from 'zx';
-import { freePort } from './machine.ts';
+import { freePort, say } from './machine.ts';
 import { until } from './poll.ts';
 
 export class Vm {
@@ -29,8 +29,9 @@ export class Vm {
         ['-nic', `user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:${port}-:22`],
         extraArguments,
       ].flat(),
-      { cwd: folder, stdio: ['ignore', 'ignore', 'inherit'] },
+      { cwd: folder, stdio: ['ignore', 'ignore', 'pipe'] },
     );
+    createInterface({ input: qemu.stderr }).on('line', (line) => line.includes('terminating on signal') || say(line));
     process.once('exit', () => qemu.kill());
     const vm = new Vm(folder, port, qemu);
     await vm.waitForLogin();
@@ -87,7 +88,7 @@ export class Vm {
     if (this.qemu.exitCode !== null || this.qemu.signalCode !== null) return;
     await this.hangUp();
     const exited = once(this.qemu, 'exit');
-    this.qemu.kill('SIGKILL');
+    this.qemu.kill();
     await exited;
   }
 

@@ -42,8 +42,9 @@ function operationCall(operation: Operation): string[] {
     case 'reload-systemd':
       return [name];
     case 'stop-unit':
-    case 'restart-unit':
       return [name, operation.unit];
+    case 'restart-unit':
+      return [name, operation.unit, operation.criSocket ?? ''];
     case 'reload-logind':
       return [name, `${operation.awaitSeconds}`];
     case 'stop-pods':

@@ -28,7 +28,8 @@ export type Operation =
   | { kind: 'stop-unit'; unit: string }
   | { kind: 'reload-systemd' }
   | { kind: 'reload-logind'; awaitSeconds: number }
-  | { kind: 'restart-unit'; unit: string }
+  /** With `criSocket`, it is done once the CRI answers there. */
+  | { kind: 'restart-unit'; unit: string; criSocket?: string }
   | { kind: 'stop-pods'; socket: string; stateDirectory: string; except?: PodLayout }
   | { kind: 'discard-checkpoint'; path: string }
   | { kind: 'load-module' | 'unload-module'; module: string }

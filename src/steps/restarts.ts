@@ -31,7 +31,9 @@ function kubeletIsBoundToContainerd({ next }: Facts): boolean {
 export function restartContainerd(facts: Facts, reasons: string[]): Action[] {
   const killMode = facts.next.containerd.unit.values.get('Service.KillMode')?.[0]?.value;
   const impact = killMode === 'process' || killMode === 'none' ? 'restart' : 'recreate-pods';
-  const actions: Action[] = [{ kind: 'restart-unit', unit: CONTAINERD, impact, reasons }];
+  const actions: Action[] = [
+    { kind: 'restart-unit', unit: CONTAINERD, criSocket: facts.next.containerd.socket, impact, reasons },
+  ];
   return kubeletIsBoundToContainerd(facts) ? withKubeletStopped(facts, actions) : actions;
 }
 
@@ -41,9 +43,13 @@ export function repeatOnOldFiles(actions: Action[], before: Facts): Operation[] 
     const { activeState, oneshot } = serviceOf(before, unit);
     return activeState === 'inactive' && !oneshot;
   };
-  return actions.map(({ impact, reasons, ...operation }) =>
-    operation.kind === 'restart-unit' && wasStopped(operation.unit)
-      ? { kind: 'stop-unit', unit: operation.unit }
-      : operation,
-  );
+  return actions.map(({ impact, reasons, ...operation }) => {
+    if (operation.kind !== 'restart-unit') return operation;
+    const { kind, unit } = operation;
+    if (wasStopped(unit)) return { kind: 'stop-unit', unit };
+    // A CRI that did not answer before is not waited for.
+    return unit === CONTAINERD && before.containerd.cri
+      ? { kind, unit, criSocket: before.next.containerd.socket }
+      : { kind, unit };
+  });
 }

@@ -10,6 +10,7 @@ stop_unit() {
 
 reload_systemd() { timeout 150 systemctl daemon-reload; }
 
+# restart_unit UNIT [CRI_SOCKET]
 restart_unit() {
   if [ -n "${AT_BOOT-}" ]; then
     # Waiting for a unit that comes later in this boot would never end.
@@ -18,7 +19,17 @@ restart_unit() {
   fi
   # A unit that crashed its way to the start limit would refuse to start.
   timeout 30 systemctl reset-failed -- "$1" 2>/dev/null
-  timeout 150 systemctl restart -- "$1"
+  timeout 150 systemctl restart -- "$1" || return
+  [ -z "${2-}" ] || await_cri "$2"
+}
+
+# containerd reports ready before its CRI has recovered the pods. Until then the kubelet would exit, and no pod can
+# be stopped. If the CRI never answers, verify tells why.
+await_cri() {
+  for _ in $(seq 60); do
+    case $(cri_status "$1" 2>/dev/null | tr -cd '[:alpha:]') in *RuntimeReady*) return ;; esac
+    sleep 1
+  done
 }
 
 # logind rereads its files on SIGHUP, a moment later. The kubelet asks it only once, so wait for the new delay.
@@ -44,6 +55,18 @@ reload_logind() {
 # stop_pods SOCKET STATE_DIRECTORY LAYOUT_TO_KEEP
 stop_pods() (
   [ -z "${AT_BOOT-}" ] || exit 0
+  # On a busy node a call can time out, or a container can be just starting.
+  for _ in 1 2 3; do
+    stop_containers "$@"
+    left=$(list_containers "$2" | while read -r layout id; do [ "$layout" = "$3" ] || echo "$id"; done)
+    [ -n "$left" ] || { remove_unused_pod_cgroups "$3"; exit; }
+    sleep 2
+  done
+  echo "container ${left%%[!0-9a-f]*} did not stop" >&2
+  exit 1
+)
+
+stop_containers() {
   sandboxes=
   for entry in $(list_containers "$2" | tr ' ' :); do
     [ "${entry%:*}" != "$3" ] || continue
@@ -59,11 +82,7 @@ stop_pods() (
     printf '\000\000\000\000\102\012\100%s' "$id" | cri_call "$1" StopPodSandbox 60 >/dev/null &
   done
   wait
-  for entry in $(list_containers "$2" | tr ' ' :); do
-    [ "${entry%:*}" = "$3" ] || { echo "container ${entry#*:} did not stop" >&2; exit 1; }
-  done
-  remove_unused_pod_cgroups "$3"
-)
+}
 
 # The kubelet never looks at the other driver's tree, so nothing else would remove it.
 remove_unused_pod_cgroups() {
