@@ -22,7 +22,8 @@ case $1 in
   switch-kubelet)
     systemctl stop kubelet
     # Checkpoints and static pod UIDs differ between versions, so the pods start afresh.
-    ctr --namespace k8s.io tasks ls --quiet | xargs -r -n 1 ctr --namespace k8s.io tasks kill --signal KILL
+    # A task may end by itself meanwhile.
+    ctr --namespace k8s.io tasks ls --quiet | xargs -r -n 1 ctr --namespace k8s.io tasks kill --signal KILL || true
     rm -f /var/lib/kubelet/*_state
     ln -f "/opt/kubelet/$2" /usr/bin/kubelet
     flags=--container-runtime-endpoint=unix:///run/containerd/containerd.sock
