@@ -17,14 +17,18 @@ describe('a node that provision cannot manage', () => {
     ['RKE2', 'rke2-server'],
     ['k0s', 'k0sworker'],
     ['MicroK8s', 'snap.microk8s.daemon-kubelite'],
+    ['EKS nodeadm', 'nodeadm-run'],
   ])('%s is refused by name', async (name, unit) => {
     await node().vm.sh(`systemd-run --unit=${unit}.service sleep infinity`);
     await expectRefusal(name);
     await node().vm.sh(`systemctl stop ${unit}.service`);
   });
 
-  test('CRI-O is refused by name', async () => {
-    await node().vm.sh("echo 'containerRuntimeEndpoint: unix:///run/crio/crio.sock' >>/var/lib/kubelet/config.yaml");
-    await expectRefusal('CRI-O');
+  test.each([
+    ['CRI-O', '/run/crio/crio.sock'],
+    ['Docker', '/run/cri-dockerd.sock'],
+  ])('%s is refused by name', async (name, socket) => {
+    await node().vm.sh(`echo 'KUBELET_EXTRA_ARGS=--container-runtime-endpoint=unix://${socket}' >/etc/default/kubelet`);
+    await expectRefusal(name);
   });
 });
