@@ -17,6 +17,15 @@ export default defineConfig({
       },
       {
         test: {
+          name: 'containers',
+          include: ['molecule-like/*/containers.test.ts'],
+          fileParallelism: false,
+          testTimeout: 5 * MINUTE,
+          hookTimeout: 5 * MINUTE,
+        },
+      },
+      {
+        test: {
           name: 'nodes',
           include: ['molecule-like/*/scenario.test.ts'],
           globalSetup: 'molecule-like/lab/setup.ts',

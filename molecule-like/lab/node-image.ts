@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { $ } from 'zx';
+import { makeCredentials } from './guest.ts';
 import { kubeletBinary } from './kubelets.ts';
 import { asRoot, cached, fingerprint, installPackages, LAB, say } from './machine.ts';
 import { Vm } from './vm.ts';
@@ -33,8 +34,7 @@ export async function nodeImage(): Promise<string> {
 
 async function makeDisk(folder: string): Promise<void> {
   const here = $({ cwd: folder, quiet: true });
-  await here`ssh-keygen -q -t ed25519 -N '' -C lab -f key`;
-  await here`openssl req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=lab -keyout client.key -out client.crt`;
+  await makeCredentials(folder);
   await here`mkdir kubelets`;
   for (const version of KUBELETS) await here`ln -s ${await kubeletBinary(version)} kubelets/${version}`;
   await here`${asRoot} sh ${join(RECIPE, 'make-disk.sh')}`;

@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { shellCommand } from '../../src/formats/shell.ts';
 import { getIn, type Json, type JsonObject } from '../../src/model/json.ts';
 import type { PodLayout } from '../../src/model/plan.ts';
+import type { Container } from './container.ts';
+import type { Guest } from './guest.ts';
 import { nodeImage, type Snapshot } from './node-image.ts';
 import { provision, type Report } from './provision.ts';
 import { UEFI, uefiImage } from './uefi-image.ts';
@@ -16,14 +18,21 @@ const POD_CGROUPS: Record<PodLayout, RegExp> = {
   mixed: /:\/system\.slice\/kubepods-.*:cri-containerd:\w+$/m,
 };
 
-export class LabNode {
-  private constructor(readonly vm: Vm) {}
+export class LabNode<G extends Guest = Vm> {
+  private constructor(readonly vm: G) {}
 
   static async create(snapshot: Snapshot): Promise<LabNode> {
     const [image, firmware] = snapshot === 'systemd-boot' ? [await uefiImage(), UEFI] : [await nodeImage(), []];
     const folder = await mkdtemp(join(tmpdir(), 'provision-node-'));
     await cp(image, folder, { recursive: true });
     return new LabNode(await Vm.start(folder, [...firmware, '-loadvm', snapshot]));
+  }
+
+  /** The `healthy` snapshot at native speed, with no kernel of its own. Needs `with-docker.ts --node`. */
+  static async inContainer(): Promise<LabNode<Container>> {
+    // Loaded here, so that VM scenarios do not pay for testcontainers.
+    const { Container } = await import('./container.ts');
+    return new LabNode(await Container.start());
   }
 
   async destroy(): Promise<void> {
@@ -63,7 +72,7 @@ export class LabNode {
   }
 
   console(): Promise<string> {
-    return readFile(join(this.vm.folder, 'console.log'), 'utf8');
+    return this.vm.console();
   }
 
   /** The running kubelet's own account of its configuration. The certificate for it is on the node only meanwhile. */
@@ -139,7 +148,7 @@ export class LabNode {
   }
 
   /** Reboots by the node's own means, and waits until it runs its pod. */
-  async rebootToHealth(): Promise<void> {
+  async rebootToHealth(this: LabNode<Vm>): Promise<void> {
     await this.vm.reboot();
     await this.vm.waitFor('lab healthy && lab pod-running');
   }

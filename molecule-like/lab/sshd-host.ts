@@ -1,23 +1,7 @@
 // A container that runs OpenSSH. Its users are in sshd/make-image.sh.
-import { createReadStream } from 'node:fs';
-import { finished } from 'node:stream/promises';
-import { GenericContainer, getContainerRuntimeClient, type StartedTestContainer, Wait } from 'testcontainers';
+import { GenericContainer, type StartedTestContainer, Wait } from 'testcontainers';
+import { engine, imported } from './docker.ts';
 import { sshdImage } from './sshd-image.ts';
-
-async function engine() {
-  return (await getContainerRuntimeClient()).container.dockerode;
-}
-
-/** `docker import`, through the API: Debian 13 packages the engine without its client. */
-async function importedImage(): Promise<string> {
-  const [{ name, tarball }, docker] = await Promise.all([sshdImage(), engine()]);
-  const found = await docker.listImages({ filters: { reference: [name] } });
-  if (found.length === 0) {
-    const [repo, tag] = name.split(':');
-    await finished((await docker.importImage(createReadStream(tarball), { repo, tag })).resume());
-  }
-  return name;
-}
 
 /** Ends and goes by itself, or an interrupted run would leave it on the user's own engine. */
 class ShortLivedContainer extends GenericContainer {
@@ -33,7 +17,8 @@ export class SshdHost {
 
   /** Every user accepts the given key. */
   static async start(publicKey: string): Promise<SshdHost> {
-    const container = await new ShortLivedContainer(await importedImage(), ['/usr/sbin/sshd', '-D', '-e'])
+    const image = await imported(await sshdImage());
+    const container = await new ShortLivedContainer(image, ['/usr/sbin/sshd', '-D', '-e'])
       .withCopyContentToContainer([{ content: publicKey, target: '/etc/ssh/authorized_keys', mode: 0o644 }])
       .withExposedPorts(22)
       .withWaitStrategy(Wait.forLogMessage(/Server listening on/))

@@ -1,11 +1,12 @@
 // The image of the transport tests. It is built from Debian's packages, so no container registry is needed.
 import { join } from 'node:path';
 import { $ } from 'zx';
+import type { Image } from './docker.ts';
 import { asRoot, cached, fingerprint, installPackages, LAB, say } from './machine.ts';
 
 const RECIPE = join(LAB, 'sshd');
 
-export async function sshdImage(): Promise<{ name: string; tarball: string }> {
+export async function sshdImage(): Promise<Image> {
   const version = await fingerprint(RECIPE);
   const folder = await cached(`sshd-${version}`, async (draft) => {
     await installPackages('to build a container image', ['mmdebstrap', 'debian-archive-keyring']);

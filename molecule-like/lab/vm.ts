@@ -1,20 +1,23 @@
-// One QEMU process, and a root login to it that does not go through the product.
+// One QEMU process.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { $, type ProcessOutput } from 'zx';
+import { Guest } from './guest.ts';
 import { freePort, say } from './machine.ts';
 import { until } from './poll.ts';
 
-export class Vm {
+export class Vm extends Guest {
   private constructor(
     /** Holds disk.qcow2 and the login key; sockets and the console log go here too. */
-    readonly folder: string,
-    readonly port: number,
+    folder: string,
+    port: number,
     private readonly qemu: ChildProcess,
-  ) {}
+  ) {
+    super(folder, port);
+  }
 
   static async start(folder: string, extraArguments: string[] = []): Promise<Vm> {
     const port = await freePort();
@@ -36,21 +39,6 @@ export class Vm {
     const vm = new Vm(folder, port, qemu);
     await vm.waitForLogin();
     return vm;
-  }
-
-  /** Runs a script as root in the guest and returns its output. Throws if it fails. */
-  async sh(script: string): Promise<string> {
-    const result = await this.login(script);
-    if (!result.ok) throw new Error(`in the guest, exit ${result.exitCode}:\n${script}\n${result.stdall}`);
-    return result.stdout.trim();
-  }
-
-  async succeeds(script: string): Promise<boolean> {
-    return (await this.login(script)).ok;
-  }
-
-  async waitFor(script: string, seconds?: number): Promise<void> {
-    await until(`\`${script}\``, () => this.succeeds(script), seconds);
   }
 
   async reboot(): Promise<void> {
@@ -84,6 +72,10 @@ export class Vm {
     await this.waitForLogin();
   }
 
+  console(): Promise<string> {
+    return readFile(join(this.folder, 'console.log'), 'utf8');
+  }
+
   async stop(): Promise<void> {
     if (this.qemu.exitCode !== null || this.qemu.signalCode !== null) return;
     await this.hangUp();
@@ -99,34 +91,6 @@ export class Vm {
       return this.succeeds(`date -s @${Math.ceil(Date.now() / 1000)}`);
     };
     await until('the guest to accept a login', setClock, 600);
-  }
-
-  private login(script: string): Promise<ProcessOutput> {
-    // The braces make the shell read the whole script before a command in it can eat stdin.
-    const input = `set -e\n{\n${script}\n} </dev/null\n`;
-    return $({ cwd: this.folder, input, nothrow: true, quiet: true })`ssh ${this.sshArguments()} sh`;
-  }
-
-  private async hangUp(): Promise<void> {
-    await $({ cwd: this.folder, nothrow: true, quiet: true })`ssh -O exit ${this.sshArguments()}`;
-  }
-
-  private sshArguments(): string[] {
-    const options = [
-      'BatchMode=yes',
-      'IdentitiesOnly=yes',
-      'StrictHostKeyChecking=accept-new',
-      'HashKnownHosts=no',
-      'UserKnownHostsFile=known_hosts',
-      'KexAlgorithms=curve25519-sha256',
-      'ConnectTimeout=15',
-      'ServerAliveInterval=10',
-      'ControlMaster=auto',
-      'ControlPath=ssh.sock',
-      'ControlPersist=300',
-      'LogLevel=ERROR',
-    ];
-    return ['-F', 'none', '-i', 'key', '-p', `${this.port}`, ...options.map((o) => `-o${o}`), 'root@127.0.0.1'];
   }
 
   private async monitor(line: string): Promise<void> {

@@ -1,11 +1,13 @@
-// with-docker.ts COMMAND...
+// with-docker.ts [--node] COMMAND...
 // Runs the command with a Docker engine: the user's own where one answers, or else a private one.
+// --node builds the image of a container node first.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { constants, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { $ } from 'zx';
+import { containerImage } from './container-image.ts';
 import { asRoot, installPackages, LAB, say } from './machine.ts';
 import { sshdImage } from './sshd-image.ts';
 
@@ -60,12 +62,13 @@ async function run([program = '', ...words]: string[]): Promise<number> {
   return code ?? 128 + constants.signals[signal];
 }
 
-const command = process.argv.slice(2);
+const needsNode = process.argv[2] === '--node';
+const command = process.argv.slice(needsNode ? 3 : 2);
 if (command.length === 0) {
-  say('usage: with-docker.ts COMMAND...');
+  say('usage: with-docker.ts [--node] COMMAND...');
   process.exit(2);
 }
 // Whatever needs the network comes first: the private engine's namespace has none.
 await installPackages('for ssh-keygen and ssh-agent', ['openssh-client']);
-await sshdImage();
+await (needsNode ? containerImage() : sshdImage());
 process.exitCode = await run(await withEngine(command));

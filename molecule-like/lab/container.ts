@@ -1,0 +1,69 @@
+// One container that runs systemd, containerd, a kubelet and the lab's pod on the machine's kernel.
+import { copyFile, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { GenericContainer, type StartedTestContainer, Wait } from 'testcontainers';
+import { containerImage } from './container-image.ts';
+import { imported } from './docker.ts';
+import { Guest } from './guest.ts';
+
+const READY = 'lab healthy && lab pod-running && lab holds-lock';
+
+/** Never privileged: a test must not change the machine's kernel settings. */
+class NodeContainer extends GenericContainer {
+  constructor(image: string) {
+    super(image);
+    this.withCommand(['/opt/lab/boot'])
+      .withHostname('node1')
+      // The first for mounts and the pods' namespaces, the second for net.ipv4.ip_forward.
+      .withAddedCapabilities('SYS_ADMIN', 'NET_ADMIN')
+      // An overlay cannot have its upper layer on the container's own overlay.
+      .withTmpFs({ '/run': 'exec,mode=755', '/run/lock': '', '/var/lib/containerd': 'exec,mode=711' })
+      .withExposedPorts(22)
+      .withWaitStrategy(Wait.forSuccessfulCommand('systemctl is-active ssh'))
+      .withAutoRemove(false);
+    Object.assign(this.hostConfig, { AutoRemove: true, CgroupnsMode: 'private' });
+  }
+}
+
+export class Container extends Guest {
+  private constructor(
+    folder: string,
+    private readonly container: StartedTestContainer,
+  ) {
+    super(folder, container.getMappedPort(22));
+  }
+
+  /** Returns once the pod runs. */
+  static async start(): Promise<Container> {
+    const image = await containerImage();
+    const started = await new NodeContainer(await imported(image)).start();
+    const guest = new Container(await mkdtemp(join(tmpdir(), 'provision-node-')), started);
+    try {
+      for (const name of ['key', 'client.crt', 'client.key']) {
+        await copyFile(join(image.folder, name), join(guest.folder, name));
+      }
+      await guest.waitFor(READY, 60);
+      return guest;
+    } catch (cause) {
+      const journal = await guest.console().catch(String);
+      await guest.stop();
+      await rm(guest.folder, { recursive: true });
+      throw new Error(`the container node did not become healthy:\n${journal}`, { cause });
+    }
+  }
+
+  /** For `docker exec`. */
+  get id(): string {
+    return this.container.getId();
+  }
+
+  async console(): Promise<string> {
+    return (await this.container.exec(['journalctl', '--no-pager', '-n', '100'])).output;
+  }
+
+  async stop(): Promise<void> {
+    await this.hangUp();
+    await this.container.stop();
+  }
+}
