@@ -1,6 +1,7 @@
 import type { Facts } from '../facts/facts.ts';
+import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { type Finding, warning } from '../model/finding.ts';
-import { STATE_DIRECTORY } from '../model/state.ts';
+import { runFolder } from '../model/journal.ts';
 import type { Check } from './check.ts';
 import { containerdCannotStart, criNotAnswering, criTableReplaced, driverMismatch } from './containerd.ts';
 import {
@@ -23,14 +24,19 @@ const runUnfinished: Check = ({ records: { unfinishedRun } }) => {
 };
 
 const undoFailed: Check = ({ records: { latestRun, latestStatus } }) => {
-  if (latestStatus !== 'undo-failed') return [];
-  const folder = `${STATE_DIRECTORY}/runs/${latestRun}`;
+  if (!latestRun || latestStatus !== 'undo-failed') return [];
+  const folder = runFolder(latestRun);
   const message = `Run ${latestRun} was not wholly undone: see ${folder}/undo.log.`;
-  return [warning('run-not-undone', { message, remedy: `Mend the cause, and run \`sh ${folder}/undo.sh\`.` })];
+  return [warning('run-not-undone', { message, remedy: 'Mend the cause, and run `provision rollback`.' })];
 };
 
-/** A run may not make one of these fail that passed before it. */
-export const VITAL_CHECKS: readonly Check[] = [criNotAnswering, kubeletUnhealthy];
+/** By daemon. A run may not make one of these fail that passed before it. */
+export const VITAL_SIGN: ReadonlyMap<string, Check> = new Map([
+  [CONTAINERD, criNotAnswering],
+  [KUBELET, kubeletUnhealthy],
+]);
+
+export const VITAL_CHECKS: readonly Check[] = [...VITAL_SIGN.values()];
 
 /** Causes come before their symptoms. */
 const CHECKS: readonly Check[] = [

@@ -15,7 +15,13 @@ export interface Options {
   disrupt?: boolean;
   reboot?: boolean;
   takeOver?: boolean;
+  to?: string;
 }
+
+const ON_INTERRUPT: Partial<Record<Command, string>> = {
+  apply: 'rolling back the open hosts',
+  rollback: 'finishing the hosts that have begun',
+};
 
 function textFor(stream: NodeJS.WriteStream): TextReport {
   const forced = (process.env.FORCE_COLOR ?? '0') !== '0';
@@ -23,11 +29,11 @@ function textFor(stream: NodeJS.WriteStream): TextReport {
 }
 
 /** A second signal ends the process as usual. Each node then undoes its open run by itself. */
-function abortOnInterrupt(): AbortSignal {
+function abortOnInterrupt(doing: string): AbortSignal {
   const controller = new AbortController();
   const interrupt = (): void => {
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
-    process.stderr.write('\nInterrupted: rolling back the open hosts. Press Ctrl-C again to leave that to them.\n');
+    process.stderr.write(`\nInterrupted: ${doing}. Press Ctrl-C again to leave that to them.\n`);
     controller.abort();
   };
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
@@ -35,15 +41,24 @@ function abortOnInterrupt(): AbortSignal {
 }
 
 async function contactHosts(command: Command, inventory: Inventory, options: Options): Promise<number> {
-  const { json, verbose = false, concurrency, disrupt = false, reboot = false, takeOver = false } = options;
+  const { json, verbose = false, concurrency, disrupt = false, reboot = false, takeOver = false, to } = options;
   // Loaded late: `validate` needs neither SSH nor the engine.
   const { runOnFleet } = await import('../fleet/fleet.ts');
   const progress = textFor(process.stderr);
   const onProgress = (event: ProgressEvent): void => {
     if (verbose || event.phase !== 'reading') process.stderr.write(progress.progress(event));
   };
-  const signal = command === 'apply' ? abortOnInterrupt() : new AbortController().signal;
-  const results = await runOnFleet(command, inventory, { concurrency, disrupt, reboot, takeOver, signal, onProgress });
+  const doing = ON_INTERRUPT[command];
+  const signal = doing ? abortOnInterrupt(doing) : new AbortController().signal;
+  const results = await runOnFleet(command, inventory, {
+    concurrency,
+    disrupt,
+    reboot,
+    takeOver,
+    to,
+    signal,
+    onProgress,
+  });
   process.stdout.write(
     json ? resultsAsJson(command, results) : textFor(process.stdout).results(command, results, verbose),
   );

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { RUN_ID } from '../model/journal.ts';
 import { type Options, runCommand } from './commands.ts';
 import { BAD_USAGE } from './exit-codes.ts';
 
@@ -15,11 +16,18 @@ const COMMANDS = [
     "inventory.yaml --limit 'node*,!node3'",
   ],
   ['check', 'compare what is declared with what runs now and after a restart', 'inventory.yaml --json'],
+  ['history', 'list the runs that each host has recorded, newest first', 'inventory.yaml --limit node1'],
+  ['rollback', 'undo the last run that changed something', 'inventory.yaml --to 20261225T190950Z-3fa9'],
 ] as const;
 
 function positiveInteger(text: string): number {
   if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 1 or more.');
   return Number(text);
+}
+
+function runId(text: string): string {
+  if (!RUN_ID.test(text)) throw new InvalidArgumentError('It must be a whole id from `provision history`.');
+  return text;
 }
 
 /** A second --limit adds to the first. Replacing it would drop an exclusion without a word. */
@@ -44,10 +52,11 @@ for (const [name, summary, example] of COMMANDS) {
   command
     .option('--concurrency <n>', 'how many hosts at once', positiveInteger, 10)
     .option('--verbose', 'show every setting, every diff and all progress');
-  if (name === 'check') continue;
+  if (name === 'check' || name === 'history') continue;
+  if (name === 'rollback') command.option('--to <run>', 'keep this run, and undo all that came after it', runId);
   command
     .option('--disrupt', 'allow changes that recreate running pods')
-    .option('--reboot', 'try a new kernel command line in a reboot; with pods, needs --disrupt too')
+    .option('--reboot', 'boot a changed kernel command line; with pods, needs --disrupt too')
     .option('--take-over', 'take a node from the inventory that it answers to');
 }
 

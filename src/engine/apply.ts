@@ -1,63 +1,63 @@
 // One host's transaction: plan, journal, change, verify, then commit or undo.
-import { type Facts, observe } from '../facts/facts.ts';
+
+import { VITAL_SIGN } from '../checks/index.ts';
+import { observe } from '../facts/facts.ts';
 import { Reader } from '../facts/reader.ts';
 import { nodeBusy } from '../facts/records.ts';
 import { error, type Finding, Refusal } from '../model/finding.ts';
+import type { RunRecord } from '../model/journal.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
 import { awaitRun, longestAbsenceMs } from './await-run.ts';
-import type { HostContext } from './context.ts';
-import { changeHolds, type Expectation, VITAL_SIGN } from './expectations.ts';
+import type { HostContext, OpenRun } from './context.ts';
+import { changeHolds, type Expectation } from './expectations.ts';
 import { changePrimitives, type Primitive, promotionPrimitives } from './primitives.ts';
 import { propose } from './propose.ts';
-import { rollBack, undoAbandoned } from './roll-back.ts';
+import { proveUse } from './prove-use.ts';
+import { rehearse } from './rehearsal.ts';
+import { runRecord } from './run-record.ts';
 import { ChangeError, RunClosed, Transaction } from './transaction.ts';
-import { type Look, prove } from './verify.ts';
-
-/** A run that is open on its node. */
-export interface OpenRun {
-  reader: Reader;
-  transaction: Transaction;
-  plan: Plan;
-  before: Facts;
-}
-
-class Unproven extends Error {
-  constructor(readonly findings: Finding[]) {
-    super();
-  }
-}
+import { undoAbandoned, undoOpenRun } from './undo.ts';
+import { type Look, prove, Unproven } from './verify.ts';
 
 export async function apply(context: HostContext): Promise<Outcome> {
   const { host, run, permissions, shell, signal } = context;
   const reader = new Reader(shell);
-  const look = (): Promise<Look> =>
-    observe(reader, (facts) => ({ facts, outcome: propose(run.inventory, host.spec, facts, permissions) }));
+  const look = (): Promise<Look & { record?: RunRecord }> =>
+    observe(reader, (facts) => {
+      const outcome = propose(run.inventory, host.spec, facts, permissions);
+      return { facts, outcome, record: outcome.plan && runRecord(run, host.spec, outcome.plan, facts) };
+    });
 
-  let { facts, outcome } = await look();
+  let { facts, outcome, record } = await look();
   if (facts.records.unfinishedRun && !facts.records.holder) {
     const findings = await undoAbandoned(context, facts.records.unfinishedRun);
     if (findings.length > 0) return { status: 'failed', settings: [], findings };
-    ({ facts, outcome } = await look());
+    ({ facts, outcome, record } = await look());
   }
   if (facts.records.holder) throw nodeBusy(facts.records.holder);
   const { plan } = outcome;
-  if (outcome.status !== 'changed' || !plan) return outcome;
+  if (outcome.status !== 'changed' || !plan || !record) return outcome;
+  if (plan.rehearsal) {
+    context.report('rehearsing', "the kubelet's new configuration");
+    await rehearse(shell, plan.rehearsal);
+  }
   if (signal.aborted) return { status: 'skipped', settings: outcome.settings, findings: [] };
 
-  const open = { reader, transaction: new Transaction(shell, run.id), plan, before: facts };
+  const open = { reader, transaction: new Transaction(shell, run.id), plan, record, before: facts };
   shell.patienceMs = plan.reboot ? longestAbsenceMs(host.timeouts) : host.timeouts.confirm;
   try {
     return { ...outcome, run: run.id, ...committed(await transact(context, open), plan, outcome.findings) };
   } catch (cause) {
     if (cause instanceof Refusal) throw cause;
-    return { ...outcome, run: run.id, ...(await rollBack(context, open, await explain(cause, context, reader))) };
+    return { ...outcome, run: run.id, ...(await undoOpenRun(context, open, await explain(cause, context, reader))) };
   }
 }
 
-async function transact(context: HostContext, { reader, transaction, plan, before }: OpenRun): Promise<Outcome> {
-  const { host, run, signal, report } = context;
+async function transact(context: HostContext, open: OpenRun): Promise<Outcome> {
+  const { host, signal, report } = context;
+  const { reader, transaction, plan, record, before } = open;
   const perform = async (primitives: Primitive[]): Promise<void> => {
     for (const primitive of primitives) {
       signal.throwIfAborted();
@@ -73,17 +73,19 @@ async function transact(context: HostContext, { reader, transaction, plan, befor
     return last;
   };
 
-  await transaction.open(run, plan, before, host.timeouts.confirm);
+  await transaction.open(record, plan, before, host.timeouts.confirm);
   report('changing');
   await perform(changePrimitives(plan));
   if (plan.reboot && (await awaitRun(context, transaction, 'open')).status !== 'rebooted') throw new RunClosed();
+  let verified = await verify(changeHolds(host.spec, plan, before, plan.trial ? 'trial' : 'final'));
+  const remarks = await proveUse(context, open, verified.facts);
   if (plan.trial) {
-    await verify(changeHolds(host.spec, plan, before, 'trial'));
     await perform(promotionPrimitives(plan));
+    verified = await verify(changeHolds(host.spec, plan, before, 'final'));
   }
-  const { facts, outcome } = await verify(changeHolds(host.spec, plan, before, 'final'));
-  await transaction.commit(facts);
-  return outcome;
+  signal.throwIfAborted();
+  await transaction.commit(verified.facts);
+  return { ...verified.outcome, findings: [...verified.outcome.findings, ...remarks] };
 }
 
 function committed({ status, settings, findings }: Outcome, plan: Plan, notes: Finding[]): Partial<Outcome> {

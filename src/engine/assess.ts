@@ -9,6 +9,12 @@ export function settingsOf(spec: Spec, facts: Facts): Setting[] {
   return STEPS.flatMap((step) => step.verify(spec, facts));
 }
 
+/** Each key once, as the last spec that has it judges it. */
+export function settingsOfAll(specs: Spec[], facts: Facts): Setting[] {
+  const settings = specs.flatMap((spec) => settingsOf(spec, facts));
+  return [...new Map(settings.map((setting) => [setting.key, setting])).values()];
+}
+
 /** Wanted against live and next. Known drift outranks a value that could not be checked. */
 export function assess(spec: Spec, facts: Facts): Outcome {
   const settings = settingsOf(spec, facts);

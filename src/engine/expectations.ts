@@ -1,19 +1,21 @@
 // What must hold after a change, and after its undo.
 import { isDeepStrictEqual } from 'node:util';
 import { type Check, quoting } from '../checks/check.ts';
-import { criNotAnswering } from '../checks/containerd.ts';
-import { VITAL_CHECKS } from '../checks/index.ts';
-import { directiveSkipped, kubeletUnhealthy } from '../checks/kubelet.ts';
+import { VITAL_CHECKS, VITAL_SIGN } from '../checks/index.ts';
+import { directiveSkipped } from '../checks/kubelet.ts';
 import type { Facts } from '../facts/facts.ts';
+import type { FileTree } from '../facts/file-tree.ts';
 import { complaintOf, hasFailed, serviceOf } from '../facts/services.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import type { Service } from '../facts/systemd/service.ts';
 import { quoteValue } from '../formats/redact.ts';
 import { error, type Finding, where } from '../model/finding.ts';
+import type { Baseline } from '../model/journal.ts';
 import { allActions, allFiles, type Operation, type Plan, restartedUnits } from '../model/plan.ts';
 import { needsBoot, type Setting, withdrawn } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
-import { settingsOf } from './assess.ts';
+import { settingsOf, settingsOfAll } from './assess.ts';
+import type { Rollback } from './plan-rollback.ts';
 import { RunClosed } from './transaction.ts';
 
 /** What must hold on the node. */
@@ -49,11 +51,6 @@ function regressions(before: Facts, facts: Facts, operations: Operation[]): Find
   }
   return findings;
 }
-
-export const VITAL_SIGN = new Map([
-  [KUBELET, kubeletUnhealthy],
-  [CONTAINERD, criNotAnswering],
-]);
 
 /** Whether a started unit has ended. `earlier` is its invocation at the last look. */
 export function exited(facts: Facts, service: Service, earlier = service.invocation): Finding[] {
@@ -112,39 +109,80 @@ export function changeHolds(spec: Spec, plan: Plan, before: Facts, phase: 'trial
   };
 }
 
-export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts): Expectation {
-  // A restored file is new by its ctime, so the units that read it say nothing of the undo.
-  const earlier = settingsOf(spec, before).filter(({ live, path }) => live !== null && path[0] !== 'files');
-  const signature = ({ files }: Facts, path: string): unknown => [
-    files.read(path),
-    files.stat(path)?.mode,
-    files.stat(path)?.owner,
+function filesNotRestored(paths: string[], expected: FileTree, { files }: Facts): Finding[] {
+  const signature = (tree: FileTree, path: string): unknown => [
+    tree.read(path),
+    tree.stat(path)?.mode,
+    tree.stat(path)?.owner,
   ];
+  const remedy = "Its old content is in the run's journal.";
+  return paths
+    .filter((path) => !isDeepStrictEqual(signature(expected, path), signature(files, path)))
+    .map((file) => error('file-not-restored', { message: `${file} is not as it was.`, remedy, source: { file } }));
+}
+
+function settingsNotRestored(settings: Setting[], earlier: Baseline['settings']): Finding[] {
+  return settings.flatMap((setting) => {
+    const old = earlier.find(({ key }) => key === setting.key);
+    // A restored file is new by its ctime, so the units that read it say nothing of the undo.
+    if (!old || old.live === null || setting.path[0] === 'files') return [];
+    // A restart loads what was on disk, which may have been ahead of the process.
+    const restored = [old.live, old.next].some((value) => isDeepStrictEqual(value, setting.live));
+    return restored ? [] : [unproven(setting, `${quoteValue(old.key, old.live)} again`)];
+  });
+}
+
+function backUp(before: Facts, operations: Operation[]): Pick<Expectation, 'staysUp' | 'afterBoot'> {
   return {
-    spec,
-    staysUp: plan.reboot
+    staysUp: operations.some(({ kind }) => kind === 'reboot')
       ? daemonsThatWorked(before)
-      : restartedUnits(plan.undo).filter((name) => workedBefore(name, before)),
+      : [...new Set(restartedUnits(operations))].filter((name) => workedBefore(name, before)),
     // The node may have gone down and come up again by now.
     afterBoot: true,
-    fatal: (facts) =>
-      allFiles(plan)
-        .filter(({ path }) => !isDeepStrictEqual(signature(before, path), signature(facts, path)))
-        .map(({ path }) =>
-          error('file-not-restored', {
-            message: `${path} is not as it was.`,
-            remedy: "Its old content is in the run's journal.",
-            source: { file: path },
-          }),
-        ),
+  };
+}
+
+/** After the undo of an open run. */
+export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts, baseline: Baseline): Expectation {
+  const operations = [...plan.undo, ...(plan.reboot ? [plan.reboot] : [])];
+  const paths = allFiles(plan).map(({ path }) => path);
+  return {
+    spec,
+    ...backUp(before, operations),
+    fatal: (facts) => filesNotRestored(paths, before.files, facts),
     objections: (facts) => [
-      ...regressions(before, facts, [...plan.undo, ...(plan.reboot ? [plan.reboot] : [])]),
-      ...settingsOf(spec, facts).flatMap((setting) => {
-        const old = earlier.find(({ key }) => key === setting.key);
-        // A restart loads what was on disk, which may have been ahead of the process.
-        const restored = !old || [old.live, old.next].some((value) => isDeepStrictEqual(value, setting.live));
-        return restored ? [] : [unproven(setting, `${quoteValue(old.key, old.live)} again`)];
-      }),
+      ...regressions(before, facts, operations),
+      ...settingsNotRestored(settingsOf(spec, facts), baseline.settings),
     ],
+  };
+}
+
+/** After the undo of committed runs. `before` is the node as the rollback found it. */
+export function rollbackHolds({ plan, specs, restored, earlier }: Rollback, before: Facts): Expectation {
+  const operations = allActions(plan);
+  const mayDiffer = (setting: Setting): boolean =>
+    (needsBoot(setting) && !plan.reboot) ||
+    setting.path[1] === 'modules' ||
+    // Someone else's later edit decides it now.
+    (setting.live !== null && isDeepStrictEqual(setting.live, setting.next));
+  return {
+    spec: specs.at(-1) ?? {},
+    ...backUp(before, operations),
+    hopes: restartedUnits(operations).flatMap((unit) => VITAL_SIGN.get(unit) ?? []),
+    fatal: (facts) =>
+      filesNotRestored(
+        plan.files.map(({ path }) => path),
+        restored,
+        facts,
+      ),
+    objections(facts) {
+      // A daemon that is down has no values to compare, and reads the old files when it starts.
+      const up = VITAL_CHECKS.every((check) => check(facts).length === 0);
+      const settings = settingsOfAll(specs, facts).filter(
+        (setting) => (up || ['kernel', 'swap'].includes(setting.path[0] ?? '')) && !mayDiffer(setting),
+      );
+      const podsWereKept = daemonsThatWorked(before).length === VITAL_SIGN.size;
+      return [...regressions(before, facts, podsWereKept ? operations : []), ...settingsNotRestored(settings, earlier)];
+    },
   };
 }

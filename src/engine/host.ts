@@ -1,7 +1,9 @@
 import { observe } from '../facts/facts.ts';
+import { resolveJournal } from '../facts/journal.ts';
+import { NodeFiles } from '../facts/node-files.ts';
 import { Reader } from '../facts/reader.ts';
 import { error, Refusal } from '../model/finding.ts';
-import type { Command, Outcome } from '../model/result.ts';
+import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
 import { apply } from './apply.ts';
 import { assess } from './assess.ts';
@@ -20,14 +22,26 @@ function plan({ host, run, permissions, shell }: HostContext): Promise<Outcome> 
   return observe(new Reader(shell), (facts) => propose(run.inventory, host.spec, facts, permissions));
 }
 
-const COMMANDS = { check, plan, apply };
+/** It reads the journal alone, so it works whatever else is wrong with the node. */
+async function history({ shell }: HostContext): Promise<Outcome> {
+  return {
+    status: 'ok',
+    settings: [],
+    findings: [],
+    journal: await new NodeFiles(new Reader(shell)).resolve(resolveJournal),
+  };
+}
+
+export type Task = (context: HostContext) => Promise<Outcome>;
+
+export const TASKS = { check, plan, apply, history };
 
 /** Never rejects: whatever befalls one host is that host's outcome. */
-export async function runOnHost(command: Command, context: HostContext): Promise<Outcome> {
+export async function runOnHost(task: Task, context: HostContext): Promise<Outcome> {
   if (context.signal.aborted) return { status: 'skipped', settings: [], findings: [] };
   try {
     context.report('reading');
-    return await COMMANDS[command](context);
+    return await task(context);
   } catch (cause) {
     if (cause instanceof Refusal) return { status: 'refused', settings: [], findings: cause.findings };
     if (cause instanceof TransportError) return { status: 'unreachable', settings: [], findings: [cause.finding] };

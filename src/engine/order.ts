@@ -1,5 +1,5 @@
 import { KUBELET } from '../facts/system.ts';
-import type { Action, Operation } from '../model/plan.ts';
+import type { Intent, Operation } from '../model/plan.ts';
 
 /** The whole order of activation. Undo uses the same one. */
 const ORDER = [
@@ -25,8 +25,8 @@ function rank(operation: Operation): number {
   );
 }
 
-function identity(operation: Operation | Action): string {
-  return JSON.stringify({ ...operation, impact: undefined, reasons: undefined });
+function identity(operation: Operation | Intent): string {
+  return JSON.stringify({ ...operation, reasons: undefined });
 }
 
 /** Sorted, with each operation once however many steps ask for it. */
@@ -36,7 +36,7 @@ export function inOrder<T extends Operation>(operations: T[]): T[] {
   );
 }
 
-export function withAllReasons(action: Action, among: Action[]): Action {
+export function withAllReasons(action: Intent, among: Intent[]): Intent {
   const reasons = among.filter((other) => identity(other) === identity(action)).flatMap((other) => other.reasons);
   return { ...action, reasons: [...new Set(reasons)] };
 }

@@ -1,20 +1,19 @@
 // From a new default boot entry to the way in which the node gets there.
 import { cgroupVersionFindings } from '../checks/cgroup-version.ts';
 import { pendingWords } from '../checks/pending-words.ts';
+import { noFallback, rebootObstacles } from '../checks/reboot.ts';
 import { type Boot, cgroupVersionOn, resolveBoot } from '../facts/boot/index.ts';
 import type { Facts } from '../facts/facts.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { keyOf } from '../formats/cmdline.ts';
 import { render } from '../formats/templates.ts';
-import { error, type Finding, warning } from '../model/finding.ts';
-import type { Action, FileChange, Plan } from '../model/plan.ts';
+import type { Finding } from '../model/finding.ts';
+import { type Action, type FileChange, type Plan, REBOOT_REQUIRED } from '../model/plan.ts';
 import type { CgroupVersion } from '../model/spec.ts';
 import { trialFiles, whyNoTrial } from '../steps/boot/trial.ts';
 import { managedItems, managedWords } from '../steps/boot/wish.ts';
 import { keysOf } from '../steps/restarts.ts';
 import type { Change } from '../steps/step.ts';
-
-const REBOOT_REQUIRED = '/run/reboot-required';
 
 export interface BootPlan extends Pick<Plan, 'trial' | 'reboot' | 'awaitsReboot'> {
   /** Beside the boot step's own. */
@@ -30,31 +29,6 @@ function rebootRequired(pending: boolean, { files }: Facts): FileChange[] {
   const file = { path: REBOOT_REQUIRED, target: REBOOT_REQUIRED, before };
   if (pending) return before === null ? [{ ...file, after: ours, mode: 0o644 }] : [];
   return before === ours && !files.stat(`${REBOOT_REQUIRED}.pkgs`) ? [{ ...file, after: null }] : [];
-}
-
-function noFallback(reason: string, remedy: string): Finding {
-  const message = `There is no fallback: if the new command line does not boot, the node stays down. ${reason}.`;
-  return warning('boot-has-no-fallback', { message, remedy });
-}
-
-function rebootObstacles({ logind: { blockers } }: Facts): Finding[] {
-  if (blockers?.length === 0) return [];
-  const message = blockers
-    ? `A reboot is forbidden by ${blockers.join(', ')}.`
-    : 'logind does not answer, and only it lets the kubelet stop pods before a reboot.';
-  return [error('reboot-inhibited', { message, remedy: 'See `systemd-inhibit --list`, and apply again later.' })];
-}
-
-/** No boot would start it: neither the trial nor the one back. */
-function daemonsNotEnabled({ system }: Facts): Finding[] {
-  return [system.containerd, system.kubelet]
-    .filter(({ pid, unwanted }) => pid !== 0 && unwanted)
-    .map(({ name }) =>
-      error('daemon-not-enabled', {
-        message: `${name} runs, but would not start after a reboot.`,
-        remedy: `Run \`systemctl enable ${name}\`.`,
-      }),
-    );
 }
 
 function othersEdits(managed: string[], old: Boot, fresh: Boot, reboots: boolean): Finding[] {
@@ -99,7 +73,7 @@ export function planBoot({ spec, before, after, unmet }: Change, mayReboot: bool
   const reboot: Action = { kind: 'reboot', entry: trial ? 'trial' : 'default', impact: 'reboot', reasons };
   return {
     files: [],
-    findings: [...findings, ...rebootObstacles(before), ...daemonsNotEnabled(before)],
+    findings: [...findings, ...rebootObstacles(before)],
     cgroupVersion,
     trial,
     reboot,

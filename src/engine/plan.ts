@@ -1,18 +1,23 @@
 // From a spec and a node's facts to a plan. No I/O.
 import { posix } from 'node:path';
+import { VITAL_SIGN } from '../checks/index.ts';
 import { preflight } from '../checks/preflight.ts';
 import { type Facts, withFiles } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
+import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import type { Finding } from '../model/finding.ts';
-import { type Action, type FileChange, type Plan, restartedUnits, type Stage } from '../model/plan.ts';
+import { type FileChange, type Intent, type Operation, type Plan, restartedUnits, type Stage } from '../model/plan.ts';
 import { withdrawn } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { bootStep } from '../steps/boot/index.ts';
 import { STEPS } from '../steps/index.ts';
 import { type Change, previousSpec, type Step } from '../steps/step.ts';
 import { settingsOf } from './assess.ts';
+import { withImpact } from './impact.ts';
 import { inOrder, withAllReasons } from './order.ts';
 import { beforeReboot, planBoot } from './plan-boot.ts';
+import { planCanary } from './plan-canary.ts';
+import { planRehearsal } from './rehearsal.ts';
 import { writeFiles } from './write-files.ts';
 
 export interface Planned {
@@ -29,21 +34,18 @@ function missingDirectories(changes: FileChange[], files: FileTree): string[] {
   ];
 }
 
-/** What systemd needs for the steps' actions to work, and what it does to the node on the side. */
-function withReloads(actions: Action[], { system, containerd }: Facts): Action[] {
+/** A unit that is restarted over edits that systemd has not loaded would start as it was. */
+function withReloads(intents: Intent[], { system }: Facts): Intent[] {
   const reloads = [system.kubelet, system.containerd]
-    .filter(({ name, needsReload }) => needsReload && restartedUnits(actions).includes(name))
-    .map(({ name }): Action => ({ kind: 'reload-systemd', impact: 'reload', reasons: [`edits to ${name}`] }));
-  // A reload takes controllers away from containers that sit outside their pod's slice, and the kubelet then kills them.
-  const fragile = containerd.containers.includes('mixed');
-  return [...actions, ...reloads].map((action) =>
-    fragile && action.kind === 'reload-systemd' ? { ...action, impact: 'recreate-pods' } : action,
-  );
+    .filter(({ name, needsReload }) => needsReload && restartedUnits(intents).includes(name))
+    .map(({ name }): Intent => ({ kind: 'reload-systemd', reasons: [`edits to ${name}`] }));
+  return [...intents, ...reloads];
 }
 
 /** What the daemons will find once the actions are done, beyond the new files. */
-function foresee(facts: Facts, actions: Action[], cgroupVersion = facts.system.cgroupVersion): Facts {
-  const swapIsOn = facts.system.swapIsOn && !actions.some(({ kind }) => kind === 'swap-off');
+export function foresee(facts: Facts, actions: Operation[], cgroupVersion = facts.system.cgroupVersion): Facts {
+  const lastSwapAction = actions.findLast(({ kind }) => kind === 'swap-off' || kind === 'swap-on');
+  const swapIsOn = lastSwapAction ? lastSwapAction.kind === 'swap-on' : facts.system.swapIsOn;
   const files = actions.reduce(
     (tree, action) => (action.kind === 'discard-checkpoint' ? tree.with(action.path, null) : tree),
     facts.files,
@@ -61,18 +63,22 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
     const unmet = [...settings.filter(({ liveHolds }) => !liveHolds), ...gone.filter(({ pending }) => pending)];
     return { spec, previous, before, after: written.after, unmet };
   };
-  const stageOf = (step: Step): Stage => {
-    const actions = step.plan(changeFor(step));
-    return { files: written.files.get(step) ?? [], actions, undo: step.rollback(actions, before) };
+  const stageOf = (step: Step): Omit<Stage, 'actions'> & { intents: Intent[] } => {
+    const intents = step.plan(changeFor(step));
+    return { files: written.files.get(step) ?? [], intents, undo: step.rollback(intents, before) };
   };
 
   const stages = STEPS.filter((step) => step !== bootStep).map(stageOf);
   const asked = withReloads(
-    stages.flatMap(({ actions }) => actions),
+    stages.flatMap(({ intents }) => intents),
     before,
   );
-  const actions = inOrder(asked).map((action) => withAllReasons(action, asked));
-  const boot = stageOf(bootStep);
+  const actions = withImpact(
+    inOrder(asked).map((intent) => withAllReasons(intent, asked)),
+    written.after,
+  );
+  const { intents, ...bootFiles } = stageOf(bootStep);
+  const boot = { ...bootFiles, actions: withImpact(intents, written.after) };
   const { files: markers, findings, cgroupVersion, ...way } = planBoot(changeFor(bootStep), mayReboot);
   const files = [...stages.flatMap((stage) => stage.files), ...markers];
 
@@ -80,6 +86,7 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
   const settings = settingsOf(spec, after);
   const gone = withdrawn(settingsOf(previous, after), settings);
   const reboots = way.reboot !== undefined;
+  const restarted = reboots ? [CONTAINERD, KUBELET] : restartedUnits(actions);
   const impossible = findings.filter(({ severity }) => severity === 'error');
   return {
     plan: {
@@ -93,6 +100,9 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
       state: written.state,
       boot: boot.files.length + boot.actions.length > 0 ? boot : undefined,
       ...way,
+      rehearsal: planRehearsal(before, after, restarted.includes(KUBELET)),
+      canary: restarted.some((unit) => VITAL_SIGN.has(unit)) ? planCanary(spec, before, after) : undefined,
+      commands: spec.verify?.commands,
     },
     findings:
       impossible.length > 0

@@ -4,16 +4,18 @@ import { shellCommand } from '../formats/shell.ts';
 import { render, shellLibrary } from '../formats/templates.ts';
 import {
   allFiles,
+  type Canary,
   describeOperation,
   type FileChange,
   type Operation,
   type Plan,
+  REBOOT_REQUIRED,
   type Stage,
   stagesOf,
 } from '../model/plan.ts';
 
 /** What a run and its undo script both need. */
-export const SHARED_LIBRARY = ['journal', 'switch', 'cri', 'daemons', 'kernel', 'boot'];
+export const SHARED_LIBRARY = ['files', 'journal', 'switch', 'cri', 'daemons', 'kernel', 'boot'];
 
 export interface Primitive {
   call: string[];
@@ -101,24 +103,39 @@ export function promotionPrimitives(plan: Plan): Primitive[] {
   ];
 }
 
+/** New for each run, so that nothing left of an earlier canary can pass for this one. */
+export function canaryName(run: string): string {
+  return `provision-canary-${run.toLowerCase()}`;
+}
+
+export function canaryRemoval(run: string, { manifest, socket, stateDirectory }: Canary): string[] {
+  return ['remove_canary', manifest, canaryName(run), socket, stateDirectory];
+}
+
 export function undoScript(run: string, plan: Plan, confirmSeconds: number): string {
   const restores = (files: FileChange[] = []): string[] =>
     files.toReversed().map((file) => shellCommand(restoreCall(file, plan)));
   const calls = (operations: Operation[] = []): string[] => operations.map(operationCall).map(shellCommand);
+  const marker = { path: REBOOT_REQUIRED, target: REBOOT_REQUIRED, before: null, after: render('reboot-required', {}) };
   return render('undo.sh', {
     run: shellCommand([run]),
     confirmSeconds,
     library: shellLibrary(...SHARED_LIBRARY, 'undo'),
-    restores: restores([...plan.files, ...(plan.state ? [plan.state] : [])]),
+    restorables: allFiles(plan)
+      .filter((file) => !plan.trial?.files.includes(file))
+      .map(({ target, before, after }) => shellCommand(['can_restore', target, digestOf(before), digestOf(after)])),
+    restores: [
+      ...(typeof plan.canary === 'object' ? [shellCommand(canaryRemoval(run, plan.canary))] : []),
+      ...restores([...plan.files, ...(plan.state ? [plan.state] : [])]),
+    ],
     boot: [...restores(plan.boot?.files), ...calls(plan.boot?.undo)],
     deselects: calls(plan.trial?.undo),
     // The trial's files can hold the entry to fall back on. They must be there for the boot back, even where the
     // promotion has removed them, and go only after it.
     trialWrites: (plan.trial?.files ?? []).map(fileCall).map(shellCommand),
-    lastRestores: [
-      ...restores(plan.trial?.files),
-      ...plan.directories.toReversed().map((directory) => shellCommand(['remove_directory', directory])),
-    ],
+    markReboot: shellCommand(fileCall({ ...marker, mode: 0o644 })),
+    trialRestores: restores(plan.trial?.files),
+    directories: plan.directories.toReversed().map((directory) => shellCommand(['remove_directory', directory])),
     operations: calls(plan.undo),
   });
 }

@@ -1,6 +1,6 @@
 import type { Facts } from '../facts/facts.ts';
 import { error, type Finding, Refusal } from '../model/finding.ts';
-import { allActions, describeOperation, isEmpty } from '../model/plan.ts';
+import { allActions, describeOperation, isEmpty, type Plan } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import type { Spec } from '../model/spec.ts';
 import { assess } from './assess.ts';
@@ -24,6 +24,21 @@ export function otherOwner(inventory: string, { records: { state } }: Facts): Fi
   });
 }
 
+/** Whether a plan may go ahead: `changed`, `blocked` or `refused`. */
+export function verdictOn(plan: Plan, findings: Finding[], facts: Facts, disrupt: boolean): Omit<Outcome, 'settings'> {
+  const errors = findings.filter(({ severity }) => severity === 'error');
+  if (errors.length > 0) return { status: 'refused', findings: errors };
+  const disruptive = allActions(plan).filter(({ impact }) => impact === 'recreate-pods' || impact === 'reboot');
+  if (disrupt || disruptive.length === 0 || facts.containerd.containers.length === 0) {
+    return { status: 'changed', plan, findings };
+  }
+  const blocked = error('needs-disrupt', {
+    message: `The node runs pods, and the plan would disrupt them: ${disruptive.map(describeOperation).join('; ')}.`,
+    remedy: 'Drain the node if its pods need it, then pass --disrupt.',
+  });
+  return { status: 'blocked', plan, findings: [blocked, ...findings] };
+}
+
 /** What `apply` would do. Only the status `changed` lets it go on. */
 export function propose(
   inventory: string,
@@ -36,19 +51,8 @@ export function propose(
   if (owner && !takeOver) return { ...current, status: 'refused', findings: [owner] };
   try {
     const { plan, findings } = makePlan(inventory, spec, facts, reboot);
-    const errors = findings.filter(({ severity }) => severity === 'error');
-    if (errors.length > 0) return { ...current, status: 'refused', findings: errors };
-    if (isEmpty(plan)) return current;
-
-    const disruptive = allActions(plan).filter(({ impact }) => impact === 'recreate-pods' || impact === 'reboot');
-    if (disrupt || disruptive.length === 0 || facts.containerd.containers.length === 0) {
-      return { ...current, status: 'changed', plan, findings };
-    }
-    const blocked = error('needs-disrupt', {
-      message: `The node runs pods, and the plan would disrupt them: ${disruptive.map(describeOperation).join('; ')}.`,
-      remedy: 'Drain the node if its pods need it, then pass --disrupt.',
-    });
-    return { ...current, status: 'blocked', plan, findings: [blocked, ...findings] };
+    const verdict = verdictOn(plan, findings, facts, disrupt);
+    return verdict.status !== 'refused' && isEmpty(plan) ? current : { ...current, ...verdict };
   } catch (cause) {
     if (cause instanceof Refusal) return { ...current, status: 'refused', findings: cause.findings };
     throw cause;

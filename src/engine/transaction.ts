@@ -1,4 +1,6 @@
 // The only code that writes to a node.
+
+import { posix } from 'node:path';
 import type { Facts } from '../facts/facts.ts';
 import { nodeBusy } from '../facts/records.ts';
 import { digestOf } from '../formats/digest.ts';
@@ -6,7 +8,8 @@ import { redact } from '../formats/redact.ts';
 import { shellCommand } from '../formats/shell.ts';
 import { render, shellLibrary } from '../formats/templates.ts';
 import { Refusal } from '../model/finding.ts';
-import { allActions, allFiles, type Plan } from '../model/plan.ts';
+import { type Run, type RunRecord, runFolder } from '../model/journal.ts';
+import { allFiles, type Plan } from '../model/plan.ts';
 import { FORMAT_VERSION, STARTED_FILE, STATE_DIRECTORY, type StartedRecord } from '../model/state.ts';
 import type { Shell } from '../transport/shell.ts';
 import { base64, type Primitive, SHARED_LIBRARY, undoScript } from './primitives.ts';
@@ -15,14 +18,6 @@ const BUSY = 75;
 const CLOSED = 76;
 /** Above the limits that the shell functions set themselves. */
 const TIMEOUT_MS = 35 * 60_000;
-
-/** One `apply`. It has the same id on every host. */
-export interface Run {
-  id: string;
-  inventory: string;
-  /** user@machine of the controller. */
-  operator: string;
-}
 
 /** A primitive failed on the node. */
 export class ChangeError extends Error {}
@@ -37,47 +32,60 @@ export interface RunState {
   log: string;
 }
 
+/** For a rollback that changes the kernel command line. */
+export type WayBack = 'reboot' | 'await-reboot' | '';
+
 export class Transaction {
   private step = 0;
 
   constructor(
     private readonly shell: Shell,
-    private readonly id: string,
+    readonly id: string,
   ) {
     shell.load(`${shellLibrary(...SHARED_LIBRARY, 'run')}\n${shellCommand(['use_run', id])}`);
   }
 
   /** Stores all that undo needs, takes the node and arms its switch. After a `Refusal`, nothing has changed. */
-  async open(run: Run, plan: Plan, before: Facts, confirmMs: number): Promise<void> {
+  async open(record: RunRecord, plan: Plan, before: Facts, confirmMs: number): Promise<void> {
     const values = { stateDirectory: STATE_DIRECTORY, confirmSeconds: Math.ceil(confirmMs / 1000) };
     const units = ['provision-undo.service', ...(plan.trial ? ['provision-trial.service'] : [])];
     const stored = [
-      ['run.json', `${JSON.stringify(runRecord(run, plan, before), null, 2)}\n`],
+      ['run.json', `${JSON.stringify(record, null, 2)}\n`],
       ['undo.sh', undoScript(this.id, plan, values.confirmSeconds)],
       ...units.map((unit) => [unit, render(unit, values)]),
     ];
     const calls = [
+      ['expect_writable', ...new Set(allFiles(plan).map(({ target }) => posix.dirname(target)))],
       ['prepare_run'],
       ...allFiles(plan).flatMap(({ target, before: old }, number) =>
         old === null ? [] : [['back_up', `${number}`, target, digestOf(old)]],
       ),
-      ...stored.map(([name, text = '']) => ['store', `${STATE_DIRECTORY}/runs/${this.id}/${name}`, base64(text)]),
+      ...stored.map(([name, text = '']) => ['store', `${runFolder(this.id)}/${name}`, base64(text)]),
     ];
     const replies = await Promise.all(calls.map((call) => this.shell.run(call, TIMEOUT_MS)));
     const { code, stdout, stderr } =
       replies.find((reply) => reply.code !== 0) ??
-      (await this.shell.run(['open_run', before.records.latestRun ?? ''], TIMEOUT_MS));
+      (await this.shell.run(['open_run', holder('run', record), latestAsSeen(before)], TIMEOUT_MS));
     if (code === 0) return this.recordStarted(before);
     await this.shell.run(['discard_run']);
     if (code === BUSY) throw nodeBusy(stdout.toString());
-    throw new Refusal('run-not-opened', {
-      message: `Cannot open the run: ${firstLine(stderr)}`,
-      remedy: `${STATE_DIRECTORY} and /etc must be writable and have room. Then apply again.`,
-    });
+    throw notOpened(stderr);
   }
 
-  async perform({ call, doing }: Primitive): Promise<void> {
-    const { code, stderr } = await this.shell.run(['within_run', `${++this.step}`, ...call], TIMEOUT_MS);
+  /** Undoes this run, which is over, on behalf of `rollback`. After a `Refusal`, nothing has changed. */
+  async rollBack(rollback: Run, latest: string, wayBack: WayBack, facts?: Facts): Promise<RunState> {
+    const record = facts && startedRecordCall(facts);
+    if (record) await this.shell.run(record);
+    const script = ['sh', `${runFolder(this.id)}/undo.sh`, '--rollback', holder('rollback', rollback), latest, wayBack];
+    const { code, stdout, stderr } = await this.shell.run(script, TIMEOUT_MS);
+    if (code === BUSY) throw nodeBusy(stdout.toString());
+    const state = await this.state();
+    if (state.status === 'committed') throw notOpened(stderr);
+    return state;
+  }
+
+  async perform({ call, doing }: Primitive, ownLimitMs = 0): Promise<void> {
+    const { code, stderr } = await this.shell.run(['within_run', `${++this.step}`, ...call], TIMEOUT_MS + ownLimitMs);
     if (code === CLOSED) throw new RunClosed();
     if (code !== 0) throw new ChangeError(`Could not ${doing}: ${firstLine(stderr) || `exit status ${code}`}`);
   }
@@ -92,48 +100,51 @@ export class Transaction {
   }
 
   /** Runs the undo script, unless the run is over. The outcome is the node's word, not ours. */
-  undo(): Promise<RunState> {
-    return this.stateFrom('undo_run');
+  undo(reason: string): Promise<RunState> {
+    return this.stateFrom('undo_run', reason);
   }
 
   /** A run that is only just opening looks abandoned too, so the node decides, under its lock. */
   undoIfAbandoned(): Promise<RunState> {
-    return this.stateFrom('undo_run', '--if-abandoned');
+    return this.stateFrom('undo_run', '', '--if-abandoned');
   }
 
   private async stateFrom(...call: string[]): Promise<RunState> {
     const { stdout } = await this.shell.run(call, TIMEOUT_MS);
-    const lines = stdout.toString().trim().split('\n');
+    const lines = stdout.toString().replace(/\n$/, '').split('\n');
     return { status: lines.pop() ?? '', log: redact(lines.join('\n')) };
   }
 
-  /** Once files change under a running kubelet, nothing else could tell what it started with. */
-  private async recordStarted({ kubelet: { process }, system }: Facts): Promise<void> {
-    if (!process) return;
-    const kubelet = { invocation: system.kubelet.invocation, config: process.config, unit: process.unit };
-    const record: StartedRecord = { version: FORMAT_VERSION, kubelet };
-    const call = ['store', STARTED_FILE, base64(`${JSON.stringify(record)}\n`)];
-    await this.perform({ call, doing: 'write the journal' });
+  private async recordStarted(facts: Facts): Promise<void> {
+    const call = startedRecordCall(facts);
+    if (call) await this.perform({ call, doing: 'write the journal' });
   }
+}
+
+/** Once files change under a running kubelet, nothing else could tell what it started with. */
+function startedRecordCall({ kubelet: { process }, system }: Facts): string[] | undefined {
+  if (!process) return undefined;
+  const kubelet = { invocation: system.kubelet.invocation, config: process.config, unit: process.unit };
+  const record: StartedRecord = { version: FORMAT_VERSION, kubelet };
+  return ['store', STARTED_FILE, base64(`${JSON.stringify(record)}\n`)];
+}
+
+/** Changes whenever a run takes the node or lets go of it. */
+export function latestAsSeen({ records }: Facts): string {
+  return `${records.latestRun ?? ''} ${records.latestStatus ?? ''}`;
+}
+
+function holder(kind: string, { id, operator }: Run): string {
+  return `${kind} ${id} of ${operator}`;
+}
+
+function notOpened(stderr: string): Refusal {
+  return new Refusal('run-not-opened', {
+    message: `Cannot begin: ${firstLine(stderr)}`,
+    remedy: `${STATE_DIRECTORY} and the files to change must be writable and have room. Then try again.`,
+  });
 }
 
 function firstLine(stderr: string): string {
   return redact(stderr.split('\n')[0] ?? '');
-}
-
-function runRecord(run: Run, plan: Plan, before: Facts): object {
-  return {
-    version: FORMAT_VERSION,
-    ...run,
-    startedAt: new Date().toISOString(),
-    kubelet: before.kubelet.installed.version,
-    containerd: before.containerd.installed.version.join('.'),
-    directories: plan.directories,
-    files: allFiles(plan).map(({ target, before: old, after }) => ({
-      path: target,
-      before: digestOf(old),
-      after: digestOf(after),
-    })),
-    actions: allActions(plan),
-  };
 }

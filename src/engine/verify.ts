@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { VITAL_SIGN } from '../checks/index.ts';
 import { type Facts, observe } from '../facts/facts.ts';
 import type { Reader } from '../facts/reader.ts';
 import { serviceOf } from '../facts/services.ts';
 import { type Finding, Refusal } from '../model/finding.ts';
 import type { Outcome } from '../model/result.ts';
 import { assess } from './assess.ts';
-import { type Expectation, exited, VITAL_SIGN } from './expectations.ts';
+import { type Expectation, exited } from './expectations.ts';
 
 const POLL_MS = 1000;
 /** A kubelet can answer healthz several times and then exit. */
@@ -21,6 +22,13 @@ export interface Proof {
   objections: Finding[];
   /** The last look at the node. Absent if it could never be read. */
   last?: Look;
+}
+
+/** The run has to be undone. */
+export class Unproven extends Error {
+  constructor(readonly findings: Finding[]) {
+    super();
+  }
 }
 
 interface Verdict extends Proof {

@@ -18,19 +18,18 @@ export interface Records {
   latestStatus?: string;
   /** The latest run, if it is neither committed nor undone. */
   unfinishedRun?: string;
-  /** The unfinished run's run.json, while its switch is armed. Without one, the run is abandoned. */
+  /** Who has the unfinished run, while its switch is armed. Without one, the run is abandoned. */
   holder?: string;
 }
 
-export function nodeBusy(runRecord: string): Refusal {
-  const [id, operator] = ['id', 'operator'].map((key) => new RegExp(`"${key}": "(.*)"`).exec(runRecord)?.[1]);
+export function nodeBusy(holder: string): Refusal {
   return new Refusal('node-busy', {
-    message: `The node is held by run ${id} of ${operator}.`,
-    remedy: 'Apply again when that run is over. If its controller is gone, the node undoes it after timeouts.confirm.',
+    message: `The node is held by ${holder.trim() || 'another run'}.`,
+    remedy: 'Try again when that is over. If its controller is gone, the node undoes it after timeouts.confirm.',
   });
 }
 
-function readRecord<T>(files: FileTree, file: string, member: string): T | undefined {
+export function readRecord<T>(files: FileTree, file: string, member: string): T | undefined {
   const text = files.read(file);
   if (text === undefined) return undefined;
   let record: Json = null;
@@ -44,7 +43,7 @@ function readRecord<T>(files: FileTree, file: string, member: string): T | undef
   const newer = Number(version) > FORMAT_VERSION;
   throw new Refusal('state-unreadable', {
     message: newer ? `${file} has format ${version}, from a newer provision.` : `${file} is damaged.`,
-    remedy: newer ? 'Upgrade provision.' : 'Delete it. provision then forgets what its earlier edits replaced.',
+    remedy: newer ? 'Upgrade provision.' : 'Delete it. provision then forgets what it recorded there.',
     source: { file },
   });
 }
@@ -66,6 +65,6 @@ export function resolveRecords(files: FileTree): Records {
     latestRun: id,
     latestStatus: status,
     unfinishedRun,
-    holder: armed ? files.read(`${STATE_DIRECTORY}/latest/run.json`) : undefined,
+    holder: armed ? files.read(`${STATE_DIRECTORY}/latest/holder`) : undefined,
   };
 }

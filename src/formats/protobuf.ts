@@ -1,4 +1,4 @@
-/** Just enough of the wire format to take fields out of a CRI reply. */
+/** Just enough of the wire format for a few CRI calls. */
 export function protobufFields(message: Buffer, wanted: number): (Buffer | number)[] {
   const values: (Buffer | number)[] = [];
   let offset = 0;
@@ -21,4 +21,10 @@ export function protobufFields(message: Buffer, wanted: number): (Buffer | numbe
     if (tag >> 3 === wanted) values.push(value);
   }
   return values;
+}
+
+/** One length-delimited field. */
+export function protobufField(number: number, value: Buffer): Buffer {
+  const varint = (rest: number): number[] => (rest < 0x80 ? [rest] : [(rest & 0x7f) | 0x80, ...varint(rest >> 7)]);
+  return Buffer.concat([Buffer.from([...varint((number << 3) | 2), ...varint(value.length)]), value]);
 }

@@ -187,6 +187,20 @@ const SECTIONS: JsonObject = {
   kernel: KERNEL,
   swap: { description: 'Off now and after a reboot. There is no other value.', type: 'boolean', enum: [false] },
   files: { description: 'By absolute path on the node.', type: 'object', additionalProperties: FILE },
+  verify: object(
+    {
+      canaryPod: {
+        description: 'Whether a CPU-limited pod must start after a change to the kubelet or containerd. Default: true.',
+        type: 'boolean',
+      },
+      commands: {
+        description: 'Shell commands that must succeed on the node, as root, before a run commits.',
+        type: 'array',
+        items: matching('^[^\\x00]*[^\\x00\\s][^\\x00]*$', 'a shell command'),
+      },
+    },
+    'What a run must prove, beyond its settings.',
+  ),
   vars: { description: 'Any values, for templates.', type: 'object' },
 };
 

@@ -1,6 +1,8 @@
 import type { Json } from './json.ts';
 import type { CgroupDriver } from './spec.ts';
 
+export const REBOOT_REQUIRED = '/run/reboot-required';
+
 export type Impact = 'none' | 'reload' | 'restart' | 'recreate-pods' | 'reboot';
 
 export type Loader = 'grub' | 'grub-bls' | 'systemd-boot' | 'raspberry-pi';
@@ -42,8 +44,10 @@ export type Operation =
   | { kind: 'select-trial' | 'deselect-trial'; loader: Loader }
   | { kind: 'reboot'; entry: 'trial' | 'default' };
 
-/** `reasons` are the keys of the settings that need it. */
-export type Action = Operation & { impact: Impact; reasons: string[] };
+/** What a step asks for. `reasons` are the keys of the settings that need it. */
+export type Intent = Operation & { reasons: string[] };
+
+export type Action = Intent & { impact: Impact };
 
 /** A setting that left the inventory, and what comes back in its place. */
 export interface Removal {
@@ -57,6 +61,22 @@ export interface Stage {
   actions: Action[];
   /** Run, in order, once the old files are back. */
   undo: Operation[];
+}
+
+/** The kubelet's new command line and files, to be tried before they are installed. */
+export interface Rehearsal {
+  program: string;
+  arguments: string[];
+  main: { path: string; content: string };
+  /** Weakest first. Undefined for a kubelet that has no --config-dir. */
+  dropIns?: { path: string; content: string }[];
+}
+
+/** A static pod that must start once the change is verified. */
+export interface Canary {
+  manifest: string;
+  socket: string;
+  stateDirectory: string;
 }
 
 /** Plain data. Only the engine performs it. */
@@ -73,6 +93,11 @@ export interface Plan extends Stage {
   reboot?: Action;
   /** The new command line is left for a boot that someone else brings about. */
   awaitsReboot?: boolean;
+  rehearsal?: Rehearsal;
+  /** Text says why one is called for and cannot be tried. */
+  canary?: Canary | string;
+  /** The operator's own checks. */
+  commands?: string[];
 }
 
 /** The stages, with the reboot as one, in the order in which they are performed. */

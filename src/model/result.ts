@@ -1,8 +1,9 @@
 import type { Finding } from './finding.ts';
+import type { Journal } from './journal.ts';
 import type { Plan } from './plan.ts';
 import type { Setting } from './setting.ts';
 
-export type Command = 'plan' | 'apply' | 'check';
+export type Command = 'plan' | 'apply' | 'check' | 'history' | 'rollback';
 
 export type Status =
   | 'ok'
@@ -25,13 +26,17 @@ export interface Outcome {
   plan?: Plan;
   /** The run in the node's journal, where one was opened. */
   run?: string;
+  /** For `history`. */
+  journal?: Journal;
+  /** For `rollback`: the runs that it undid, newest first. */
+  undone?: string[];
 }
 
 export interface HostResult extends Outcome {
   name: string;
 }
 
-export type Phase = 'reading' | 'changing' | 'verifying' | 'undoing';
+export type Phase = 'reading' | 'rehearsing' | 'changing' | 'verifying' | 'undoing';
 
 export interface ProgressEvent {
   host: string;

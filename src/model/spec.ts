@@ -32,6 +32,7 @@ export interface Spec {
   kernel?: KernelSpec;
   swap?: false;
   files?: Record<string, FileSpec>;
+  verify?: { canaryPod?: boolean; commands?: string[] };
 }
 
 export interface SshTarget {

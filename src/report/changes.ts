@@ -18,7 +18,7 @@ export type Change = { impact: Impact; summary: string } & (
   | { kind: 'withdraw-setting'; key: string; was: Json; becomes: Json }
   | { kind: 'create-file' | 'edit-file' | 'remove-file'; path: string; diff: string }
   | { kind: Operation['kind']; unit?: string; reasons: string[] }
-  | { kind: 'record-inventory' }
+  | { kind: 'record-inventory' | 'try-canary' | 'no-canary' | 'verify-command' }
 );
 
 function diffOf({ path, before, after, sensitive }: FileChange): string {
@@ -73,6 +73,19 @@ function actionChange(action: Action): Change {
   };
 }
 
+function proofsOf({ canary, commands = [] }: Plan): Change[] {
+  const pod: Change =
+    typeof canary === 'string'
+      ? { kind: 'no-canary', impact: 'none', summary: `try no canary pod: ${canary}` }
+      : { kind: 'try-canary', impact: 'none', summary: 'try a canary pod' };
+  return [
+    ...(canary ? [pod] : []),
+    ...commands.map(
+      (_, index): Change => ({ kind: 'verify-command', impact: 'none', summary: `run verify.commands[${index}]` }),
+    ),
+  ];
+}
+
 export function changesOf(plan: Plan | undefined): Change[] {
   if (!plan) return [];
   const changes: Change[] = [
@@ -91,5 +104,5 @@ export function changesOf(plan: Plan | undefined): Change[] {
     impact: 'none',
     summary: "record the inventory's name and settings on the node",
   };
-  return changes.length === 0 && plan.state ? [recordOnly] : changes;
+  return [...(changes.length === 0 && plan.state ? [recordOnly] : changes), ...proofsOf(plan)];
 }

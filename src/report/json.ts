@@ -4,6 +4,7 @@ import type { Command, HostResult } from '../model/result.ts';
 import { statusOf } from '../model/setting.ts';
 import type { Inventory } from '../model/spec.ts';
 import { changesOf } from './changes.ts';
+import { pastRuns } from './history.ts';
 import { redactLines } from './secrets.ts';
 
 function document(command: string, body: object): string {
@@ -12,10 +13,12 @@ function document(command: string, body: object): string {
 }
 
 export function resultsAsJson(command: Command, results: HostResult[]): string {
-  const hosts = results.map(({ name, status, run, settings, findings, plan }) => ({
+  const hosts = results.map(({ name, status, run, undone, journal, settings, findings, plan }) => ({
     name,
     status,
     run,
+    undone,
+    runs: journal && pastRuns(journal),
     settings: settings.map((setting) => {
       const { key, path, derivedFrom, afterUpgrade, evidence, source } = setting;
       const [wanted, live, next] = [setting.wanted, setting.live, setting.next].map((value) => redactValue(key, value));

@@ -7,6 +7,7 @@ import type { Command, HostResult, ProgressEvent, Status } from '../model/result
 import { type Setting, statusOf } from '../model/setting.ts';
 import type { Inventory } from '../model/spec.ts';
 import { type Change, changesOf, show } from './changes.ts';
+import { type PastRun, pastRuns } from './history.ts';
 import { redactLines } from './secrets.ts';
 
 type Colors = ReturnType<typeof picocolors.createColors>;
@@ -56,8 +57,9 @@ export class TextReport {
     const hosts = results.map((result) => {
       const heading = `${this.colors.bold(result.name)}  ${this.colors[STATUS_COLORS[result.status]](label(result.status))}`;
       const body = this.hostBody(command, result, verbose);
+      const runs = result.run ? `run ${result.run}` : result.undone?.map((id) => `undid run ${id}`).join(', ');
       return [
-        result.run ? `${heading}  ${this.colors.dim(`run ${result.run}`)}` : heading,
+        runs ? `${heading}  ${this.colors.dim(runs)}` : heading,
         ...indent(body),
         ...(body.length > 0 ? [''] : []),
       ];
@@ -94,7 +96,13 @@ export class TextReport {
     return `${this.colors.dim(safe(`${host}: ${phase}${detail ? `: ${detail}` : ''}`))}\n`;
   }
 
-  private hostBody(command: Command, { status, settings, findings, plan }: HostResult, verbose: boolean): string[] {
+  private hostBody(
+    command: Command,
+    { status, settings, findings, plan, journal }: HostResult,
+    verbose: boolean,
+  ): string[] {
+    if (journal)
+      return journal.runs.length === 0 ? ['No runs.'] : pastRuns(journal).flatMap((run) => this.pastRun(run, verbose));
     const showsDrift = command === 'check' || ['drifted', 'unchecked', 'awaiting-reboot', 'failed'].includes(status);
     const proven = command === 'apply' && status === 'changed';
     const listed = settings.filter((setting) => verbose || proven || (showsDrift && statusOf(setting) !== 'ok'));
@@ -105,6 +113,25 @@ export class TextReport {
       ...listed.flatMap((setting) => this.setting(setting)),
       ...findings.flatMap((finding) => this.finding(finding)),
       ...(status === 'rolled-back' ? ['The run was undone, and the node is as it was.'] : []),
+    ];
+  }
+
+  private pastRun(
+    { id, status, operator, inventory, reason, settings, files, actions }: PastRun,
+    verbose: boolean,
+  ): string[] {
+    const { dim, green, red, yellow } = this.colors;
+    const color = status === 'committed' ? green : status === 'undo-failed' ? red : yellow;
+    const details = [
+      ...settings.map(
+        ({ key, was, wanted }) => `${key}: ${wanted === null ? 'withdrawn' : `${show(was)} to ${show(wanted)}`}`,
+      ),
+      ...(verbose || settings.length === 0 ? [...files, ...actions] : []),
+      ...(reason ? [reason] : []),
+    ];
+    return [
+      `${safe(id)}  ${color(safe(status))}  ${dim(safe(`${operator}, ${inventory}`))}`,
+      ...indent(details.map(safe)),
     ];
   }
 

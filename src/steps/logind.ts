@@ -7,7 +7,7 @@ import { formatSeconds } from '../formats/duration.ts';
 import { PRIORITY_PERIODS, shutdownSeconds } from '../formats/kubelet/rules.ts';
 import { render } from '../formats/templates.ts';
 import { getIn } from '../model/json.ts';
-import type { Action } from '../model/plan.ts';
+import type { Intent } from '../model/plan.ts';
 import { judge, observed, UNKNOWN } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { repeatOnOldFiles, restartKubelet } from './restarts.ts';
@@ -65,10 +65,10 @@ export const logindStep: Step = {
   },
 
   plan({ spec, after, unmet }) {
-    const actions: Action[] = [];
+    const actions: Intent[] = [];
     if (unmet.some(({ key }) => key === DELAY.join('.'))) {
       const awaitSeconds = gracePeriod(spec).seconds;
-      actions.push({ kind: 'reload-logind', awaitSeconds, impact: 'reload', reasons: [DELAY.join('.')] });
+      actions.push({ kind: 'reload-logind', awaitSeconds, reasons: [DELAY.join('.')] });
     }
     // The kubelet asks for its lock once, at start, and never again.
     if (unmet.some(({ key }) => key === LOCK.join('.'))) actions.push(...restartKubelet(after, [LOCK.join('.')]));

@@ -1,7 +1,7 @@
 import { resolveModule } from '../facts/kernel/modules.ts';
 import { render } from '../formats/templates.ts';
 import { Refusal } from '../model/finding.ts';
-import type { Action, Operation } from '../model/plan.ts';
+import type { Intent, Operation } from '../model/plan.ts';
 import { judge, observed } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { previousSpec, type Step } from './step.ts';
@@ -45,9 +45,7 @@ export const modulesStep: Step = {
   },
 
   plan: ({ unmet }) =>
-    unmet.map(
-      ({ key, path }): Action => ({ kind: 'load-module', module: `${path[2]}`, impact: 'none', reasons: [key] }),
-    ),
+    unmet.map(({ key, path }): Intent => ({ kind: 'load-module', module: `${path[2]}`, reasons: [key] })),
 
   rollback: (actions) =>
     actions

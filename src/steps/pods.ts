@@ -41,9 +41,7 @@ export const podsStep: Step = {
     if (!managed || !except || idle || (unmet.length === 0 && !aDriverChanges(after))) return [];
     const { socket, stateDirectory } = after.next.containerd;
     const reasons = [DRIVER_KEY];
-    return withKubeletStopped(after, [
-      { kind: 'stop-pods', socket, stateDirectory, except, impact: 'recreate-pods', reasons },
-    ]);
+    return withKubeletStopped(after, [{ kind: 'stop-pods', socket, stateDirectory, except, reasons }]);
   },
 
   rollback(actions, before) {

@@ -1,7 +1,7 @@
 import type { Facts } from '../facts/facts.ts';
 import { serviceOf } from '../facts/services.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
-import type { Action, Operation } from '../model/plan.ts';
+import type { Intent, Operation } from '../model/plan.ts';
 import type { Setting } from '../model/setting.ts';
 
 export function keysOf(settings: Setting[]): string[] {
@@ -9,15 +9,15 @@ export function keysOf(settings: Setting[]): string[] {
 }
 
 /** Before `kubeadm join` the kubelet cannot start, and reads its files when it does. */
-export function restartKubelet(facts: Facts, reasons: string[]): Action[] {
-  return facts.next.kubelet.awaitingJoin ? [] : [{ kind: 'restart-unit', unit: KUBELET, impact: 'restart', reasons }];
+export function restartKubelet(facts: Facts, reasons: string[]): Intent[] {
+  return facts.next.kubelet.awaitingJoin ? [] : [{ kind: 'restart-unit', unit: KUBELET, reasons }];
 }
 
 /** For work that must not happen under a running kubelet. The engine puts the stop first and the start last. */
-export function withKubeletStopped(facts: Facts, actions: Action[]): Action[] {
+export function withKubeletStopped(facts: Facts, actions: Intent[]): Intent[] {
   const [first] = actions;
   if (!first || facts.next.kubelet.awaitingJoin) return actions;
-  const stop: Action = { kind: 'stop-unit', unit: KUBELET, impact: 'restart', reasons: first.reasons };
+  const stop: Intent = { kind: 'stop-unit', unit: KUBELET, reasons: first.reasons };
   return [stop, ...actions, ...restartKubelet(facts, first.reasons)];
 }
 
@@ -28,22 +28,20 @@ function kubeletIsBoundToContainerd({ next }: Facts): boolean {
     .some(({ value }) => value.split(/\s+/).includes(CONTAINERD));
 }
 
-export function restartContainerd(facts: Facts, reasons: string[]): Action[] {
-  const killMode = facts.next.containerd.unit.values.get('Service.KillMode')?.[0]?.value;
-  const impact = killMode === 'process' || killMode === 'none' ? 'restart' : 'recreate-pods';
-  const actions: Action[] = [
-    { kind: 'restart-unit', unit: CONTAINERD, criSocket: facts.next.containerd.socket, impact, reasons },
+export function restartContainerd(facts: Facts, reasons: string[]): Intent[] {
+  const actions: Intent[] = [
+    { kind: 'restart-unit', unit: CONTAINERD, criSocket: facts.next.containerd.socket, reasons },
   ];
   return kubeletIsBoundToContainerd(facts) ? withKubeletStopped(facts, actions) : actions;
 }
 
 /** Most actions are their own inverse once the old files are back. A unit that was stopped is stopped again. */
-export function repeatOnOldFiles(actions: Action[], before: Facts): Operation[] {
+export function repeatOnOldFiles(actions: Intent[], before: Facts): Operation[] {
   const wasStopped = (unit: string): boolean => {
     const { activeState, oneshot } = serviceOf(before, unit);
     return activeState === 'inactive' && !oneshot;
   };
-  return actions.map(({ impact, reasons, ...operation }) => {
+  return actions.map(({ reasons, ...operation }) => {
     if (operation.kind !== 'restart-unit') return operation;
     const { kind, unit } = operation;
     if (wasStopped(unit)) return { kind: 'stop-unit', unit };

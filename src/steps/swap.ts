@@ -12,7 +12,7 @@ import {
 import { disableLines, enableLines } from '../formats/disabled-lines.ts';
 import { render } from '../formats/templates.ts';
 import { Refusal } from '../model/finding.ts';
-import type { Action, Operation } from '../model/plan.ts';
+import type { Intent, Operation } from '../model/plan.ts';
 import { judge, observed } from '../model/setting.ts';
 import { previousSpec, type Step } from './step.ts';
 
@@ -63,16 +63,14 @@ export const swapStep: Step = {
     if (spec.swap === undefined) return [];
     refuseIfItWouldNotFit(before);
     const reasons = ['swap'];
-    const actions = liveSwap(before.files).map(
-      ({ path }): Action => ({ kind: 'swap-off', path, impact: 'none', reasons }),
-    );
+    const actions = liveSwap(before.files).map(({ path }): Intent => ({ kind: 'swap-off', path, reasons }));
     // Until it is reloaded, systemd still wants the old swap units, and can start them again.
     const wasWanted = swapAtBoot(before.files, before.system.systemdVersion) !== undefined;
-    return wasWanted ? [{ kind: 'reload-systemd', impact: 'reload', reasons }, ...actions] : actions;
+    return wasWanted ? [{ kind: 'reload-systemd', reasons }, ...actions] : actions;
   },
 
   rollback: (actions, { files }) =>
-    actions.map(({ impact, reasons, ...operation }): Operation => {
+    actions.map(({ reasons, ...operation }): Operation => {
       const area = operation.kind === 'swap-off' && liveSwap(files).find(({ path }) => path === operation.path);
       return area ? { kind: 'swap-on', path: area.path, priority: area.priority } : operation;
     }),

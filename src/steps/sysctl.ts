@@ -10,7 +10,7 @@ import { closest } from '../formats/suggest.ts';
 import { KUBELET_SYSCTLS, sysctlPath, sysctlValue } from '../formats/sysctl.ts';
 import { render } from '../formats/templates.ts';
 import { type Problem, Refusal } from '../model/finding.ts';
-import type { Action, Operation } from '../model/plan.ts';
+import type { Intent, Operation } from '../model/plan.ts';
 import { judge, observed } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import type { Draft } from './draft.ts';
@@ -19,8 +19,6 @@ import { previousSpec, type Step } from './step.ts';
 
 /** A change to one of these resets other keys under net.ipv4.conf. */
 const FORWARDING = ['net.ipv4.ip_forward', 'net.ipv4.conf.all.forwarding'];
-/** With one of these off, running pods lose their network, while the kubelet stays healthy. */
-const POD_NETWORK = /^net\.(?:ipv4\.ip_forward|ipv[46]\.conf\.all\.forwarding|bridge\.bridge-nf-call-ip6?tables)$/;
 /** Setting one of a pair zeroes the other, and a zero cannot be written back. */
 const PAIRS = [
   ['vm.dirty_bytes', 'vm.dirty_ratio'],
@@ -151,9 +149,8 @@ export const sysctlStep: Step = {
     const resets = [...givenBack, ...wanted].some((sysctl) => FORWARDING.includes(sysctl.key) && !holds(sysctl));
     const due = wanted.filter((sysctl) => !holds(sysctl) || (resets && sysctl.key.startsWith('net.ipv4.conf.')));
     return [...givenBack, ...due].map(
-      ({ key, value }): Action => ({
+      ({ key, value }): Intent => ({
         ...setOperation(key, value),
-        impact: value === '0' && POD_NETWORK.test(key) ? 'recreate-pods' : 'none',
         reasons: [`kernel.sysctl.${key}`],
       }),
     );

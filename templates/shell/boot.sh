@@ -57,3 +57,9 @@ deselect_trial() {
 ask_logind_to_reboot() {
   timeout 60 busctl call org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager Reboot b false
 }
+
+# True while logind waits for the kubelet to stop its pods.
+shutdown_has_begun() {
+  [ -z "${AT_BOOT-}" ] && timeout 10 busctl get-property org.freedesktop.login1 /org/freedesktop/login1 \
+    org.freedesktop.login1.Manager PreparingForShutdown 2>/dev/null | grep -q true
+}

@@ -1,17 +1,20 @@
 # shellcheck shell=sh
 # containerd's CRI with nothing but curl: a gRPC call is an HTTP/2 POST of one length-prefixed message.
 
-# cri_call SOCKET METHOD SECONDS, with the message on stdin.
+# cri_call SOCKET SERVICE/METHOD SECONDS, with the message on stdin.
 cri_call() {
   curl -q --silent --show-error --noproxy '*' --max-time "$3" --http2-prior-knowledge --unix-socket "$1" \
     --header 'content-type: application/grpc' --header 'te: trailers' \
-    --data-binary @- "http://localhost/runtime.v1.RuntimeService/$2"
+    --data-binary @- "http://localhost/runtime.v1.$2"
 }
 
 # cri_status SOCKET: the verbose status, which holds the configuration that the daemon runs with.
 cri_status() {
-  printf '\000\000\000\000\002\010\001' | cri_call "$1" Status 10
+  printf '\000\000\000\000\002\010\001' | cri_call "$1" RuntimeService/Status 10
 }
+
+# cri_ask SOCKET SERVICE/METHOD BASE64_MESSAGE
+cri_ask() { printf %s "$3" | base64 -d | cri_call "$1" "$2" 10; }
 
 # Prints "LAYOUT ID" for each running runc container of the kubelet's, sandboxes included.
 # list_containers STATE_DIRECTORY
@@ -33,5 +36,35 @@ list_containers() {
       break
     done 2>/dev/null <"/proc/$pid/cgroup"
   done
+  return 0
+}
+
+# Prints the ids of a pod's running sandboxes, or of its other containers.
+# pod_containers STATE_DIRECTORY START_OF_POD_NAME sandbox|container
+pod_containers() {
+  grep -lsF "\"io.kubernetes.cri.sandbox-name\":\"$2" "$1"/io.containerd.runtime.v2.task/k8s.io/*/config.json |
+    while read -r config; do
+      bundle=${config%/*}
+      ! grep -qsF "\"io.kubernetes.cri.container-type\":\"$3\"" "$config" || echo "${bundle##*/}"
+    done
+}
+
+# Prints "QUOTA PERIOD CGROUP" for each container of a pod that has started its program.
+# cpu_limits STATE_DIRECTORY START_OF_POD_NAME
+cpu_limits() {
+  for id in $(pod_containers "$1" "$2" container); do
+    pid=$(cat "$1/io.containerd.runtime.v2.task/k8s.io/$id/init.pid") || continue
+    read -r program <"/proc/$pid/comm" || continue
+    case $program in runc:*) continue ;; esac
+    while IFS=: read -r _ controllers cgroup; do
+      case ,$controllers, in
+        *,cpu,*) limit=$(cd "/sys/fs/cgroup/cpu$cgroup" && cat cpu.cfs_quota_us cpu.cfs_period_us | tr '\n' ' ') ;;
+        ,,) limit="$(cat "/sys/fs/cgroup$cgroup/cpu.max" || echo max 0) " ;;
+        *) continue ;;
+      esac
+      echo "$limit$cgroup"
+      break
+    done <"/proc/$pid/cgroup"
+  done 2>/dev/null
   return 0
 }

@@ -27,7 +27,7 @@ restart_unit() {
 # be stopped. If the CRI never answers, verify tells why.
 await_cri() {
   for _ in $(seq 60); do
-    case $(cri_status "$1" 2>/dev/null | tr -cd '[:alpha:]') in *RuntimeReady*) return ;; esac
+    case $(cri_status "$1" 2>/dev/null | tr -cd '[:alpha:]') in *RuntimeReady*) return 0 ;; esac
     sleep 1
   done
 }
@@ -74,14 +74,30 @@ stop_containers() {
     case $(cat "$2/io.containerd.runtime.v2.task/k8s.io/$id/config.json") in
       *'"io.kubernetes.cri.container-type":"sandbox"'*) sandboxes="$sandboxes $id" ;;
       # SIGTERM first, and 30 s (octal 036) to act on it: stopping the sandbox just kills.
-      *) printf '\000\000\000\000\104\012\100%s\020\036' "$id" | cri_call "$1" StopContainer 60 >/dev/null & ;;
+      *) printf '\000\000\000\000\104\012\100%s\020\036' "$id" | cri_call "$1" RuntimeService/StopContainer 60 >/dev/null & ;;
     esac
   done
   wait
   for id in $sandboxes; do
-    printf '\000\000\000\000\102\012\100%s' "$id" | cri_call "$1" StopPodSandbox 60 >/dev/null &
+    stop_sandbox "$1" "$id" &
   done
   wait
+}
+
+# stop_sandbox SOCKET ID
+stop_sandbox() { printf '\000\000\000\000\102\012\100%s' "$2" | cri_call "$1" RuntimeService/StopPodSandbox 60 >/dev/null; }
+
+# The kubelet would stop the pod too, but it may be down, or be restarted first.
+# remove_canary MANIFEST POD SOCKET STATE_DIRECTORY
+remove_canary() {
+  rm -f -- "$(staging_for "$1")"
+  [ ! -e "$1" ] || { rm -- "$1" && sync -- "${1%/*}/"; } || return
+  for _ in $(seq 20); do
+    ids=$(pod_containers "$4" "$2" sandbox)
+    [ -n "$ids" ] || return 0
+    for id in $ids; do stop_sandbox "$3" "$id"; done
+    sleep 0.5
+  done
 }
 
 # The kubelet never looks at the other driver's tree, so nothing else would remove it.
@@ -102,4 +118,4 @@ remove_unused_pod_cgroups() {
 }
 
 # The kubelet writes a new checkpoint when it finds none.
-discard_checkpoint() { rm -f -- "$1"; }
+discard_checkpoint() { rm -f -- "$1" && sync -- "${1%/*}/"; }

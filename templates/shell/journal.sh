@@ -1,29 +1,15 @@
 # shellcheck shell=sh
-# A run's folder, and the file operations that the run and its undo script share.
+# The journal: one folder for each run, and a link to the run that had the node last.
 
 STATE=/var/lib/provision
+KEPT_RUNS=20
+BUSY=75
 
 # use_run RUN
 use_run() {
   RUN=$1
   FOLDER=$STATE/runs/$RUN
 }
-
-# The SHA-256 of a file, or "absent".
-digest() {
-  if [ -e "$1" ]; then
-    sum=$(sha256sum <"$1") && echo "${sum%% *}"
-  else
-    echo absent
-  fi
-}
-
-# Where a file is prepared: beside its target, so that the rename is atomic, and under a name that no
-# drop-in pattern matches.
-staging_for() { printf '%s/.%s.provision-new' "${1%/*}" "${1##*/}"; }
-
-# move_into_place STAGED TARGET
-move_into_place() { sync -- "$1" && mv -f -T -- "$1" "$2" && sync -- "${2%/*}/"; }
 
 # note NAME TEXT: a durable line in the run's folder.
 note() { printf '%s\n' "$2" >"$FOLDER/$1.new" && move_into_place "$FOLDER/$1.new" "$FOLDER/$1"; }
@@ -39,45 +25,51 @@ noted_this_boot() {
 }
 
 status_is() {
-  read -r status <"$FOLDER/status" || return
+  noted status && read -r status <"$FOLDER/status" || return
   case " $* " in *" $status "*) ;; *) return 1 ;; esac
 }
 
-expect_digest() {
-  [ "$(digest "$1")" = "$2" ] || { echo "$1 was changed by someone else during the run" >&2; return 1; }
+# Each status was written before the run opened, so a full disk cannot keep the run from ending.
+set_status() {
+  status_is "$1" && return
+  ln -f -- "$FOLDER/statuses/$1" "$FOLDER/status.new" && move_into_place "$FOLDER/status.new" "$FOLDER/status"
 }
 
-# With no MODE, a file that is there keeps its mode, owner and attributes.
-# write_file PATH DIGEST_BEFORE MODE OWNER BASE64
-write_file() {
-  expect_digest "$1" "$2" || return
-  staged=$(staging_for "$1")
-  rm -f -- "$staged"
-  [ -n "$3" ] || [ "$2" = absent ] || cp -a -- "$1" "$staged" || return
-  printf %s "$5" | base64 -d >"$staged" || return
-  [ -z "$4" ] || chown "$4" -- "$staged" || return
-  [ -z "$3" ] || chmod "$3" -- "$staged" || return
-  move_into_place "$staged" "$1"
+# Points `latest` at this run, unless another is open or has come and gone since the controller looked.
+# Only under the lock.
+# take_node ["RUN STATUS" AS_SEEN]
+take_node() {
+  latest=$(readlink "$STATE/latest")
+  latest_status=$(cat "$STATE/latest/status" 2>/dev/null)
+  found="${latest#runs/} $latest_status"
+  if [ "$latest_status" = open ] || [ "$latest_status" = undoing ] || [ "$found" != "${1:-$found}" ]; then
+    cat "$STATE/latest/holder" 2>/dev/null
+    return "$BUSY"
+  fi
+  ln -s -f -n "runs/$RUN" "$STATE/latest" && sync -- "$STATE/runs" "$STATE" "${STATE%/*}"
 }
 
-# A file is restored only while it holds what the run wrote.
-# restore_file NUMBER PATH DIGEST_BEFORE DIGEST_AFTER
-restore_file() {
-  staged=$(staging_for "$2")
-  rm -f -- "$staged"
-  # The two digests are equal where only the mode or the owner changed.
-  case $(digest "$2") in
-    "$4")
-      if [ "$3" = absent ]; then
-        rm -- "$2" && sync -- "${2%/*}/"
-      else
-        cp -a -- "$FOLDER/old/$1" "$staged" && move_into_place "$staged" "$2"
-      fi
-      ;;
-    "$3") ;;
-    *)
-      echo "$2 was changed by someone else, and is kept as it is" >&2
-      return 1
-      ;;
-  esac
+# Prints "NUMBER RUN" for the runs that have one of these statuses, newest first.
+runs_that_are() {
+  for folder in "$STATE"/runs/*; do
+    [ -e "$folder/status" ] || continue
+    read -r its_status <"$folder/status"
+    read -r its_number <"$folder/number"
+    case " $* " in *" $its_status "*) echo "$its_number ${folder##*/}" ;; esac
+  done | sort -n -r
+}
+
+# Without its status a folder is no run any more, however much of it a crash leaves.
+drop_run() { [ "$1" = "$RUN" ] || { rm -f -- "$STATE/runs/$1/status" && rm -rf -- "$STATE/runs/${1:?}"; }; }
+
+# The two kinds are counted apart, so that a series of failures cannot push out what `rollback` needs.
+prune_runs() {
+  runs_that_are committed undo-failed | tail -n "+$((KEPT_RUNS + 1))" | sort -n | while read -r _ old; do
+    echo "$old" >"$STATE/pruned.new" && move_into_place "$STATE/pruned.new" "$STATE/pruned" && drop_run "$old"
+  done
+  runs_that_are undone | tail -n "+$((KEPT_RUNS + 1))" | while read -r _ old; do drop_run "$old"; done
+  # These never opened. A young one may be about to try.
+  for folder in "$STATE"/runs/*; do
+    [ -e "$folder/status" ] || [ $(($(date +%s) - $(stat -c %Y -- "$folder"))) -lt 3600 ] || drop_run "${folder##*/}"
+  done
 }

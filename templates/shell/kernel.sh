@@ -10,7 +10,8 @@ set_sysctl() {
 
 load_module() { timeout 60 modprobe -- "$1"; }
 
-unload_module() { timeout 60 modprobe --remove -- "$1"; }
+# By the time of a rollback, pods may depend on it.
+unload_module() { noted reopened || timeout 60 modprobe --remove -- "$1"; }
 
 swap_is_on() { swapon --show=NAME --noheadings | grep -qxF -- "$1"; }
 

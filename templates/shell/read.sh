@@ -41,6 +41,11 @@ existing_paths() {
   for path; do [ ! -e "$path" ] || echo "$path"; done
 }
 
+count_entries() {
+  set -- "$1"/*
+  if [ -e "$1" ]; then echo $#; else echo 0; fi
+}
+
 # GRUB's settings are shell, so only a shell can tell what they come to. Runs each text as grub-mkconfig would,
 # and prints the kernel command line after each, ended by NUL.
 # grub_command_lines TEXT...

@@ -1,7 +1,6 @@
 # shellcheck shell=sh
 # The controller's side of a run. A request whose answer was lost is sent again, so each is safe to run twice.
 
-BUSY=75
 CLOSED=76
 
 after_request() { heartbeat; }
@@ -9,29 +8,44 @@ after_request() { heartbeat; }
 # store PATH BASE64: one of our own records.
 store() { printf %s "$2" | base64 -d >"$1.new" && move_into_place "$1.new" "$1"; }
 
-prepare_run() { mkdir -p "$FOLDER/old"; }
+# The reserve is given up when an undo begins, for the little that it has to write.
+prepare_run() {
+  mkdir -p "$FOLDER/old" "$FOLDER/statuses" || return
+  for name in open committed undoing undone undo-failed; do
+    [ -s "$FOLDER/statuses/$name" ] || echo "$name" >"$FOLDER/statuses/$name" || return
+  done
+  head -c 256K /dev/urandom >"$FOLDER/reserve" && sync -- "$FOLDER"/statuses/* "$FOLDER/statuses"
+}
+
+# Of a directory that is yet to be made, its nearest parent counts.
+expect_writable() {
+  for directory in "$UNITS" "$@"; do
+    while [ ! -d "${directory:=/}" ]; do directory=${directory%/*}; done
+    [ -w "$directory" ] || { echo "$directory is read-only" >&2; return 1; }
+  done
+}
 
 discard_run() { noted status || rm -rf -- "$FOLDER"; }
 
 # back_up NUMBER PATH DIGEST
 back_up() { expect_digest "$2" "$3" && cp -a -- "$2" "$FOLDER/old/$1" && sync -- "$FOLDER/old/$1" "$FOLDER/old"; }
 
-# Takes the node, unless another run has opened since the plan was made, and arms the switch.
-# open_run LATEST_RUN_SEEN
+# Takes the node and arms the switch. Until the status is set, a crash leaves nothing to undo.
+# open_run HOLDER LATEST_AS_SEEN
 open_run() (
   flock 8 || exit
-  latest=$(readlink "$STATE/latest")
-  if [ "${latest#runs/}" = "$RUN" ]; then
-    if ! status_is open || switch_is_armed; then exit 0; fi
-  elif [ "${latest#runs/}" != "$1" ] || grep -qsxE 'open|undoing' "$STATE/latest/status"; then
-    cat "$STATE/latest/run.json"
-    exit "$BUSY"
+  if noted status; then
+    ! status_is open || switch_is_armed || start_switch
+    exit
   fi
-  note_boot opened && note cmdline "$(cat /proc/cmdline)" && note status open && ln -s -f -n "runs/$RUN" "$STATE/latest" &&
-    sync -- "$STATE/runs" "$STATE" "${STATE%/*}" || exit
-  install_boot_units && start_switch && exit
+  newest=$(runs_that_are committed undone undo-failed)
+  newest=${newest%% *}
+  note number $((${newest:-0} + 1)) && note holder "$1" && note_boot opened && note cmdline "$(cat /proc/cmdline)" || exit
+  [ "$(readlink "$STATE/latest")" = "runs/$RUN" ] || take_node "$2" || exit
+  install_boot_units && set_status open && start_switch && exit
   remove_boot_units
-  note status undone
+  note reason 'The run could not be opened.'
+  set_status undone
   exit 1
 ) 8>>"$STATE/lock"
 
@@ -59,17 +73,36 @@ remove_file() { expect_digest "$1" "$2" && rm -- "$1" && sync -- "${1%/*}/"; }
 # reboot_node trial|default
 reboot_node() { noted reboot || { note reboot "$1" && ask_logind_to_reboot; }; }
 
-commit_run() { note status committed && remove_boot_units && stop_switch; }
+# store_canary MANIFEST BASE64
+store_canary() { write_file "$1" "$(digest "$1")" 600 '' "$2"; }
+
+# The command lies in a file, where no list of processes shows it. What it starts gets neither the lock nor our output.
+# run_check SECONDS BASE64
+run_check() {
+  store "$FOLDER/check.sh" "$2" || return
+  (umask 022 && timeout -k 5 "$1" sh "$FOLDER/check.sh") >"$FOLDER/check.log" 2>&1 8>&-
+  code=$?
+  case $code in
+    0) return 0 ;;
+    124 | 137) echo "it did not end within $1 s" ;;
+    *) echo "exit status $code: $(grep . "$FOLDER/check.log" | tail -n 1 | head -c 500)" ;;
+  esac >&2
+  return 1
+}
+
+commit_run() { set_status committed && close_run; }
 
 # Prints the undo script's log, then the run's status, with "rebooted" for an open run in its new boot.
 run_state() {
   cat "$FOLDER/undo.log" 2>/dev/null
-  if status_is open && noted_this_boot booted; then echo rebooted; else cat "$FOLDER/status"; fi
+  if status_is open && noted_this_boot booted; then echo rebooted; else cat "$FOLDER/status" || echo; fi
 }
 
 # The script runs as a service of its own, so that losing the connection cannot cut it short.
-# undo_run [--if-abandoned]
+# undo_run REASON [--if-abandoned]
 undo_run() {
+  [ -z "$1" ] || ! status_is open || note reason "$1"
+  shift
   if status_is open undoing; then
     systemd-run --quiet --collect --property=Type=oneshot --description="provision: undo run $RUN" \
       /bin/sh "$FOLDER/undo.sh" "$@"

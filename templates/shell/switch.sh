@@ -18,18 +18,12 @@ heartbeat() { [ ! -e "/run/provision-$RUN" ] || note_heard; }
 start_switch() {
   note_heard && systemd-run --quiet --collect --unit="provision-switch-$RUN" \
     --description="provision: undo run $RUN if its controller falls silent" \
-    --property=DefaultDependencies=no --property=IgnoreOnIsolate=yes \
+    --property=DefaultDependencies=no --property=IgnoreOnIsolate=yes --property=Restart=on-abort \
     --property=Conflicts=shutdown.target --property=Before=shutdown.target \
     /bin/sh "$FOLDER/undo.sh" --when-silent
 }
 
 switch_is_armed() { systemctl is-active --quiet "provision-switch-$RUN.service"; }
-
-stop_switch() {
-  rm -f "/run/provision-$RUN"
-  systemctl stop --no-block "provision-switch-$RUN.service" 2>/dev/null
-  return 0
-}
 
 # Only a boot reads these units, so systemd is not reloaded.
 install_boot_units() {
@@ -43,5 +37,15 @@ install_boot_units() {
 remove_boot_units() {
   rm -f "$UNITS/sysinit.target.wants/$BOOT_UNIT" "$UNITS/$BOOT_UNIT" "$UNITS/$TRIAL_UNIT"
   rmdir "$UNITS/sysinit.target.wants" 2>/dev/null
+  return 0
+}
+
+# The switch goes last, since it may be the one that runs this.
+close_run() {
+  remove_boot_units
+  rm -f -- "$FOLDER/reserve"
+  prune_runs
+  rm -f "/run/provision-$RUN"
+  systemctl stop --no-block "provision-switch-$RUN.service" 2>/dev/null
   return 0
 }

@@ -3,21 +3,39 @@
 # Undoing a run. Each function is safe to run twice.
 
 # Takes the lock, and returns when it is time to undo. Exits if that time does not come.
-# await_turn CONFIRM_SECONDS [--when-silent|--at-boot|--if-abandoned]
+# await_turn CONFIRM_SECONDS [--when-silent | --at-boot | --if-abandoned | --rollback ARGUMENT...]
 await_turn() {
   export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
   umask 077
   exec 8>>"$STATE/lock"
   flock 8 || exit
-  case $2 in
+  case ${2-} in
     --when-silent) await_silence "$1" ;;
     --at-boot) at_boot ;;
-    --if-abandoned) ! switch_is_armed || exit 0 ;;
+    --if-abandoned)
+      ! switch_is_armed || exit 0
+      reason='The run was left open, and nothing watched over it.'
+      ;;
+    --rollback) reopen_run "${3-a rollback by hand}" "${4-}" "${5-}" ;;
   esac
+}
+
+# Takes the node again for a run that is over, with the same guards against a crash.
+# reopen_run HOLDER LATEST_AS_SEEN [reboot|await-reboot]
+reopen_run() {
+  # The same request again, after a lost answer.
+  if ! status_is committed && noted reopened && [ "$(cat "$FOLDER/holder")" = "$1" ]; then return; fi
+  status_is committed undo-failed || return 0
+  files_are_restorable && take_node "$2" || exit
+  note holder "$1" && note reason "Undone by $1." && note way-back "$3" && note_boot reopened &&
+    rm -f -- "$FOLDER/undo.log" "$FOLDER/rebooted-back" && install_boot_units && set_status undoing || exit
+  start_switch
 }
 
 await_silence() {
   while status_is open undoing; do
+    # An undo that is under way holds the lock, so this one was cut short.
+    status_is open || return 0
     read_uptime
     # A heartbeat that is just being written reads as empty.
     heard=0
@@ -37,7 +55,7 @@ booted_trial_entry() { grep -qF "systemd.wants=$TRIAL_UNIT" /proc/cmdline; }
 
 at_boot() {
   # `systemctl isolate` starts the unit too.
-  if noted_this_boot opened || noted_this_boot booted; then exit 0; fi
+  if noted_this_boot opened || noted_this_boot booted || noted_this_boot reopened; then exit 0; fi
   AT_BOOT=1
   status_is open undoing || { remove_boot_units; exit 0; }
   status_is open || return 0
@@ -53,12 +71,13 @@ at_boot() {
 
 # Closes the run before anything else, so that its controller can write no more.
 begin_undo() {
-  status_is open undoing undo-failed || { echo "run $RUN is $status: nothing to undo"; exit 0; }
+  status_is open undoing undo-failed || { echo "run $RUN is ${status-not open}: nothing to undo"; exit 0; }
+  rm -f -- "$FOLDER/reserve"
   # Whatever failed last time is tried again.
-  [ "$status" != undo-failed ] || : >"$FOLDER/undo.log"
-  note status undoing || exit
-  exec >>"$FOLDER/undo.log" 2>&1
-  [ -z "${reason-}" ] || echo "$reason"
+  [ "$status" != undo-failed ] || { take_node && : >"$FOLDER/undo.log"; } || exit
+  set_status undoing || exit
+  if true >>"$FOLDER/undo.log"; then exec >>"$FOLDER/undo.log" 2>&1; fi
+  [ -z "${reason-}" ] || { echo "$reason"; noted reason || note reason "$reason"; }
   outcome=undone
 }
 
@@ -72,26 +91,30 @@ default_needs_restoring() { noted default-changed && ! noted default-restored; }
 
 default_is_restored() { [ "$outcome" != undone ] || note default-restored ''; }
 
+# What is left of a trial boot went before the commit, and its entry may name a kernel that is gone by now.
+trial_may_be_left() { ! noted reopened; }
+
 # Whether this boot has the run's command line, which only another boot can take back. That is allowed once, and only
-# to a run that could reboot, or early in a boot, when no pod runs yet.
+# to a run or a rollback that could reboot, or early in a boot, when no pod runs yet.
 must_reboot_back() {
+  if noted rebooted-back; then noted_this_boot rebooted-back; return; fi
+  if noted_this_boot reopened; then grep -qx reboot "$FOLDER/way-back"; return; fi
   [ -n "${AT_BOOT-}" ] || noted reboot || return
   ! noted_this_boot opened || return
-  if noted rebooted-back; then noted_this_boot rebooted-back; return; fi
   booted_trial_entry || { noted default-changed && [ "$(cat /proc/cmdline)" != "$(cat "$FOLDER/cmdline")" ]; }
 }
+
+reboot_is_left_to_others() { noted_this_boot reopened && grep -qx await-reboot "$FOLDER/way-back"; }
 
 # The undo goes on early in the next boot.
 reboot_back() {
   note_boot rebooted-back || return
-  ask_logind_to_reboot 2>/dev/null || SYSTEMCTL_SKIP_AUTO_KEXEC=1 SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1 systemctl reboot
+  shutdown_has_begun || ask_logind_to_reboot 2>/dev/null ||
+    SYSTEMCTL_SKIP_AUTO_KEXEC=1 SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1 systemctl reboot
   exit 0
 }
 
 # Whether a daemon or the kernel may have seen the new files.
 was_activated() { noted activated || ! noted_this_boot opened; }
 
-finish_undo() {
-  remove_boot_units
-  note status "$outcome" && stop_switch && [ "$outcome" = undone ]
-}
+finish_undo() { set_status "$outcome" && close_run && [ "$outcome" = undone ]; }

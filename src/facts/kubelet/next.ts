@@ -18,7 +18,8 @@ export interface InstalledKubelet {
 export interface Checkpoint {
   field: string;
   path: string;
-  policy: string;
+  /** Undefined where there is no such file yet. */
+  policy?: string;
 }
 
 export interface NextKubelet {
@@ -28,21 +29,28 @@ export interface NextKubelet {
   config: KubeletConfig;
   /** kubeadm has not written the config file yet, so the kubelet is expected to be down. */
   awaitingJoin: boolean;
-  /** Written under another policy than the configured one. */
-  staleCheckpoints: Checkpoint[];
+  rootDirectory: string;
+  checkpoints: Checkpoint[];
   /** Each of these stops it from starting. */
   problems: Problem[];
   /** It starts with these, and its pods do not. */
   hazards: (Problem & { field: string })[];
 }
 
-function findStaleCheckpoints(files: FileTree, flags: Flag<Argument>[], { values }: KubeletConfig): Checkpoint[] {
-  const root = absolute(lastFlag(flags, 'root-dir')?.value ?? '/var/lib/kubelet');
-  return ['cpu', 'memory'].flatMap((manager) => {
-    const [field, path] = [`${manager}ManagerPolicy`, `${root}/${manager}_manager_state`];
-    const policy = /policyName\\?":\\?"(\w+)/.exec(files.read(path) ?? '')?.[1];
-    return policy && values[field] !== undefined && policy !== values[field] ? [{ field, path, policy }] : [];
+function findCheckpoints(files: FileTree, root: string): Checkpoint[] {
+  return ['cpu', 'memory'].map((manager) => {
+    const path = `${root}/${manager}_manager_state`;
+    return {
+      field: `${manager}ManagerPolicy`,
+      path,
+      policy: /policyName\\?":\\?"(\w+)/.exec(files.read(path) ?? '')?.[1],
+    };
   });
+}
+
+/** Written under another policy than the configured one. */
+export function isStale({ field, policy }: Checkpoint, { values }: KubeletConfig): boolean {
+  return policy !== undefined && values[field] !== undefined && policy !== values[field];
 }
 
 function flagProblems({ flagError, minor }: InstalledKubelet, flags: Flag<Argument>[], command: Command): Problem[] {
@@ -106,7 +114,8 @@ export function resolveKubelet(files: FileTree, installed: InstalledKubelet, sys
     flags,
     config,
     awaitingJoin,
-    staleCheckpoints: [],
+    rootDirectory: absolute(lastFlag(flags, 'root-dir')?.value ?? '/var/lib/kubelet'),
+    checkpoints: [],
     problems: [],
     hazards: [],
   };
@@ -120,8 +129,8 @@ export function resolveKubelet(files: FileTree, installed: InstalledKubelet, sys
     if (starts) next.hazards.push({ ...problem, field: fields[0] ?? '' });
     else next.problems.push(problem);
   }
-  next.staleCheckpoints = findStaleCheckpoints(files, flags, config);
-  for (const { field, path, policy } of next.staleCheckpoints) {
+  next.checkpoints = findCheckpoints(files, next.rootDirectory);
+  for (const { field, path, policy } of next.checkpoints.filter((checkpoint) => isStale(checkpoint, config))) {
     next.problems.push({
       message: `${field} is ${values[field]}, but the checkpoint ${path} was written under ${policy}`,
       remedy: `Declare kubelet.config.${field}, as either value.`,

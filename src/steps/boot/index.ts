@@ -5,7 +5,7 @@ import { resolveBoot } from '../../facts/boot/index.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { digestOf } from '../../formats/digest.ts';
 import { grubVariable } from '../../formats/grub-script.ts';
-import type { Action, Operation } from '../../model/plan.ts';
+import type { Intent, Operation } from '../../model/plan.ts';
 import type { Step } from '../step.ts';
 import { diagnoseBoot, verifyBoot } from './verify.ts';
 import { managedItems, wishOf } from './wish.ts';
@@ -38,9 +38,7 @@ export const bootStep: Step = {
       ...(changes(GRUB_CONFIG) ? [{ kind: 'regenerate-grub', path: GRUB_CONFIG } as const] : []),
       ...(changes(BLS_ENV) ? [setKernelopts(after)] : []),
     ];
-    return operations.map(
-      (operation): Action => ({ ...operation, impact: 'none', reasons: ['the default boot entry'] }),
-    );
+    return operations.map((operation): Intent => ({ ...operation, reasons: ['the default boot entry'] }));
   },
 
   // A copy of the old grub.cfg might name a kernel that is gone, so it is made anew, unless it never changed.

@@ -7,7 +7,7 @@ import { startedAt } from '../../facts/systemd/service.ts';
 import { digestOf } from '../../formats/digest.ts';
 import { HIDDEN } from '../../formats/redact.ts';
 import { Refusal } from '../../model/finding.ts';
-import type { Action } from '../../model/plan.ts';
+import type { Intent } from '../../model/plan.ts';
 import { judge, observed, type Setting } from '../../model/setting.ts';
 import type { FileSpec } from '../../model/spec.ts';
 import type { WholeFile } from '../../model/state.ts';
@@ -45,7 +45,7 @@ function readerSetting(path: string, unit: string, facts: Facts): Setting {
   return { ...setting, pending: false };
 }
 
-function restart(unit: string, path: string, { spec, before, after }: Change): Action[] {
+function restart(unit: string, path: string, { spec, before, after }: Change): Intent[] {
   const reasons = [`files.${path}`];
   if (unit === KUBELET) return restartKubelet(after, reasons);
   if (unit === CONTAINERD) return restartContainerd(after, reasons);
@@ -53,11 +53,11 @@ function restart(unit: string, path: string, { spec, before, after }: Change): A
   const [wasThere, isThere] = [before, after].map(({ files }) => files.stat(ownFile) !== undefined);
   const { loadState, needsReload } = serviceOf(before, unit);
   if (isThere || (loadState === 'loaded' && !wasThere)) {
-    const reload: Action[] = needsReload ? [{ kind: 'reload-systemd', impact: 'reload', reasons }] : [];
-    return [...reload, { kind: 'restart-unit', unit, impact: 'restart', reasons }];
+    const reload: Intent[] = needsReload ? [{ kind: 'reload-systemd', reasons }] : [];
+    return [...reload, { kind: 'restart-unit', unit, reasons }];
   }
   // Its unit file is being withdrawn, and nothing could stop it afterwards.
-  if (wasThere) return [{ kind: 'stop-unit', unit, impact: 'restart', reasons }];
+  if (wasThere) return [{ kind: 'stop-unit', unit, reasons }];
   if (!spec.files?.[path]) return [];
   const message = `${path} is to restart ${unit}, which is ${loadState} on this node.`;
   throw new Refusal('unit-unavailable', { message, remedy: 'Check the name, or install the unit first.' });
@@ -97,7 +97,7 @@ export const filesStep: Step = {
       const due = units.filter(
         (unit) => changes || unmet.some((setting) => setting.key === `files.${path}.restart.${unit}`),
       );
-      const reload: Action = { kind: 'reload-systemd', impact: 'reload', reasons: [`files.${path}`] };
+      const reload: Intent = { kind: 'reload-systemd', reasons: [`files.${path}`] };
       return [
         ...(changes && UNIT_FILE.test(path) ? [reload] : []),
         ...due.flatMap((unit) => restart(unit, path, change)),
@@ -106,7 +106,7 @@ export const filesStep: Step = {
   },
 
   rollback(actions, before) {
-    const stopsForGood = (action: Action): boolean => action.kind === 'stop-unit' && action.unit !== KUBELET;
+    const stopsForGood = (action: Intent): boolean => action.kind === 'stop-unit' && action.unit !== KUBELET;
     return repeatOnOldFiles(
       actions.map((action) =>
         stopsForGood(action) && 'unit' in action ? { ...action, kind: 'restart-unit' } : action,

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Facts } from '../../facts/facts.ts';
-import { type Checkpoint, resolveKubelet } from '../../facts/kubelet/next.ts';
+import { type Checkpoint, isStale, resolveKubelet } from '../../facts/kubelet/next.ts';
 import { KUBELET } from '../../facts/system.ts';
 import { type ConfigValue, declaredValues } from '../../formats/kubelet/config-keys.ts';
 import { fieldNamed } from '../../formats/kubelet/fields.ts';
 import { DECLARABLE_FLAGS, type Lifetime } from '../../formats/kubelet/flags.ts';
 import { Refusal } from '../../model/finding.ts';
-import type { Action } from '../../model/plan.ts';
+import type { Intent } from '../../model/plan.ts';
 import type { Spec } from '../../model/spec.ts';
 import { keysOf, repeatOnOldFiles, restartKubelet, withKubeletStopped } from '../restarts.ts';
 import type { Change, Step } from '../step.ts';
@@ -38,17 +38,27 @@ function wantedConfig(spec: Spec, facts: Facts): ConfigValue[] {
 }
 
 /** A checkpoint of another policy stops the kubelet, and running containers keep the CPUs that it gave them. */
-function discardCheckpoints({ spec, previous, after }: Change): Action[] {
+function discardCheckpoints({ spec, previous, before, after }: Change): Intent[] {
   const managed = ({ field }: Checkpoint): boolean =>
     [spec, previous].some(({ kubelet }) => kubelet?.config?.[field] !== undefined);
+  const { checkpoints, config } = after.next.kubelet;
+  // Where there is none yet, the new kubelet writes one that the undo must know to discard.
+  const due = (checkpoint: Checkpoint): boolean =>
+    isStale(
+      { ...checkpoint, policy: checkpoint.policy ?? String(before.next.kubelet.config.values[checkpoint.field]) },
+      config,
+    );
   const { socket, stateDirectory } = after.next.containerd;
-  return after.next.kubelet.staleCheckpoints.filter(managed).flatMap(({ field, path }): Action[] => {
-    const reasons = [`kubelet.config.${field}`];
-    return [
-      { kind: 'stop-pods', socket, stateDirectory, impact: 'recreate-pods', reasons },
-      { kind: 'discard-checkpoint', path, impact: 'recreate-pods', reasons },
-    ];
-  });
+  return checkpoints
+    .filter(managed)
+    .filter(due)
+    .flatMap(({ field, path }): Intent[] => {
+      const reasons = [`kubelet.config.${field}`];
+      return [
+        { kind: 'stop-pods', socket, stateDirectory, reasons },
+        { kind: 'discard-checkpoint', path, reasons },
+      ];
+    });
 }
 
 export const kubeletStep: Step = {
@@ -73,7 +83,7 @@ export const kubeletStep: Step = {
     const unitFiles = ({ files, next }: Facts): unknown =>
       next.kubelet.unit.dropIns.map((path) => [path, files.read(path)]);
     if (!isDeepStrictEqual(unitFiles(before), unitFiles(after))) {
-      actions.push({ kind: 'reload-systemd', impact: 'reload', reasons: [`the drop-in of ${KUBELET}`] });
+      actions.push({ kind: 'reload-systemd', reasons: [`the drop-in of ${KUBELET}`] });
     }
     return actions;
   },

@@ -1,11 +1,10 @@
 import { error, type Finding } from '../model/finding.ts';
+import { runFolder } from '../model/journal.ts';
 import type { Outcome } from '../model/result.ts';
 import { statusOf } from '../model/setting.ts';
-import { STATE_DIRECTORY } from '../model/state.ts';
 import { TransportError } from '../transport/shell.ts';
-import type { OpenRun } from './apply.ts';
 import { awaitRun } from './await-run.ts';
-import type { HostContext } from './context.ts';
+import type { HostContext, OpenRun } from './context.ts';
 import { nodeIsAsBefore } from './expectations.ts';
 import { type RunState, Transaction } from './transaction.ts';
 import { prove } from './verify.ts';
@@ -15,15 +14,23 @@ const UNPROVEN_DEFAULT = error('default-entry-unproven', {
   remedy: 'Take it out of the inventory and apply, before anything reboots the node.',
 });
 
-function undoFailed(message: string, run: string): Finding {
-  const folder = `${STATE_DIRECTORY}/runs/${run}`;
+export function undoFailed(message: string, run: string): Finding {
+  const remedy = `The old files are in ${runFolder(run)}. Mend the cause, and run \`provision rollback\`.`;
+  return error('undo-failed', { message, remedy });
+}
+
+export function stateUnknown({ message }: TransportError): Finding {
   return error('undo-failed', {
-    message,
-    remedy: `The old files are in ${folder}. To undo the run again: sh ${folder}/undo.sh`,
+    message: `The state of the node is unknown. ${message}`,
+    remedy: 'If it still runs, it undoes the run by itself after timeouts.confirm; otherwise it does at its next boot.',
   });
 }
 
-function finished(context: HostContext, transaction: Transaction, state: RunState): Promise<RunState> | RunState {
+export function finished(
+  context: HostContext,
+  transaction: Transaction,
+  state: RunState,
+): Promise<RunState> | RunState {
   if (state.status !== 'undoing') return state;
   context.report('undoing', 'waiting for the node');
   return awaitRun(context, transaction);
@@ -45,14 +52,14 @@ function undoneByNode(log: string, rebooted: boolean): Finding {
 }
 
 /** Undoes the run, if the node has not, and proves the node to be as it was. */
-export async function rollBack(context: HostContext, open: OpenRun, known: Finding[]): Promise<Partial<Outcome>> {
+export async function undoOpenRun(context: HostContext, open: OpenRun, known: Finding[]): Promise<Partial<Outcome>> {
   const { host, run, report } = context;
-  const { reader, transaction, plan, before } = open;
+  const { reader, transaction, plan, record, before } = open;
   report('undoing');
   try {
     // Then what the controller saw, such as a kubelet that is gone, was only the node's own undo or its reboot.
     const endedByNode = !['open', 'rebooted'].includes((await transaction.state()).status);
-    const { status, log } = await finished(context, transaction, await transaction.undo());
+    const { status, log } = await finished(context, transaction, await transaction.undo(known[0]?.message ?? ''));
     // The connection broke between the commit and its answer.
     if (status === 'committed') return { status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed' };
     // Or before the run was opened.
@@ -63,18 +70,17 @@ export async function rollBack(context: HostContext, open: OpenRun, known: Findi
       findings: [...causes, undoFailed(message, run.id), ...more],
     });
     if (status !== 'undone') return failed(`The run could not be undone: ${log}`);
-    const { objections, last } = await prove(reader, nodeIsAsBefore(host.spec, plan, before), host.timeouts.verify);
+    const { objections, last } = await prove(
+      reader,
+      nodeIsAsBefore(host.spec, plan, before, record.before),
+      host.timeouts.verify,
+    );
     if (objections.length > 0) return failed('The old files are back, but the node is not as it was.', objections);
     const settings = last?.outcome.settings ?? [];
     const stillPending = plan.reboot && settings.some((setting) => statusOf(setting) === 'awaiting-reboot');
     return { status: 'rolled-back', settings, findings: stillPending ? [...causes, UNPROVEN_DEFAULT] : causes };
   } catch (cause) {
     if (!(cause instanceof TransportError)) throw cause;
-    const unknown = error('undo-failed', {
-      message: `The state of the node is unknown. ${cause.message}`,
-      remedy:
-        'If it still runs, it undoes the run by itself after timeouts.confirm; otherwise it does at its next boot.',
-    });
-    return { status: 'failed', findings: [...known, unknown] };
+    return { status: 'failed', findings: [...known, stateUnknown(cause)] };
   }
 }

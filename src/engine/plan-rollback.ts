@@ -1,0 +1,139 @@
+// What the undo scripts of committed runs would do to the node as it is now. No I/O.
+import { isDeepStrictEqual } from 'node:util';
+import { cgroupVersionFindings } from '../checks/cgroup-version.ts';
+import { findingsOf } from '../checks/index.ts';
+import { preflight } from '../checks/preflight.ts';
+import { noFallback, rebootObstacles } from '../checks/reboot.ts';
+import { cgroupVersionOn, resolveBoot } from '../facts/boot/index.ts';
+import { type Facts, withFiles } from '../facts/facts.ts';
+import type { FileTree } from '../facts/file-tree.ts';
+import { resolveRecords } from '../facts/records.ts';
+import { digestOf } from '../formats/digest.ts';
+import { type Finding, type Problem, Refusal } from '../model/finding.ts';
+import { type Baseline, type JournalEntry, type RecordedFile, runFolder } from '../model/journal.ts';
+import { type FileChange, type Intent, type Plan, REBOOT_REQUIRED, type Removal } from '../model/plan.ts';
+import { needsBoot, type Setting } from '../model/setting.ts';
+import type { Spec } from '../model/spec.ts';
+import { STATE_FILE } from '../model/state.ts';
+import { previousSpec } from '../steps/step.ts';
+import { settingsOfAll } from './assess.ts';
+import { withImpact } from './impact.ts';
+import { foresee } from './plan.ts';
+import { refuseIfItBreaks, refuseIfOutdated } from './rollback-runs.ts';
+
+export interface Rollback {
+  /** For the report and the gates. What runs is each run's own script. */
+  plan: Plan;
+  findings: Finding[];
+  /** The node's spec now, and after each run is undone. */
+  specs: Spec[];
+  restored: FileTree;
+  /** Each setting as the oldest run that touched it found it. */
+  earlier: Baseline['settings'];
+}
+
+const lasts = ({ path, forTrial }: RecordedFile): boolean => !forTrial && path !== REBOOT_REQUIRED;
+
+function withRunUndone(files: FileTree, { id, files: recorded }: JournalEntry): FileTree {
+  const edited: Problem[] = [];
+  let tree = files;
+  for (const [number, file] of recorded.entries()) {
+    const holds = digestOf(files.read(file.target) ?? null);
+    if (!lasts(file) || (holds === file.before && holds !== file.after)) continue;
+    const backup = `${runFolder(id)}/old/${number}`;
+    const old = files.read(backup) ?? null;
+    if (digestOf(old) !== file.before) {
+      const message = `${backup}, the old ${file.path}, is missing or damaged.`;
+      throw new Refusal('state-unreadable', {
+        message,
+        remedy: 'Put the old settings in the inventory, and apply that.',
+      });
+    }
+    if (holds !== file.after) {
+      edited.push({
+        message: `${file.target} has been ${holds === 'absent' ? 'removed' : 'edited'} since run ${id}, and a rollback would lose that.`,
+        remedy: `Put it back as the run left it, or as it was before${old === null ? ', when it did not exist' : ` (${backup})`}. Or change the inventory and apply.`,
+        source: { file: file.target },
+      });
+    }
+    for (const path of [file.path, file.target]) tree = tree.with(path, old, files.stat(backup));
+  }
+  if (edited.length > 0) throw new Refusal('file-edited-since', ...edited);
+  return tree;
+}
+
+function netChanges(runs: JournalEntry[], now: FileTree, restored: FileTree): FileChange[] {
+  const recorded = runs.flatMap(({ files }) => files).filter((file) => lasts(file) && file.path !== STATE_FILE);
+  return [...new Map(recorded.map((file) => [file.path, file])).values()].flatMap(({ path, target }) => {
+    const [before, after] = [now.read(path) ?? null, restored.read(path) ?? null];
+    const [was, is] = [now.stat(path), restored.stat(path)];
+    if (before === after && was?.mode === is?.mode && was?.owner === is?.owner) return [];
+    const sensitive = recorded.some((file) => file.path === path && file.sensitive);
+    return [{ path, target, before, after, sensitive }];
+  });
+}
+
+function reversals(now: Setting[], after: Setting[]): Removal[] {
+  return now.flatMap(({ key, derivedFrom, next, afterUpgrade: was = next }) => {
+    const other = after.find((setting) => setting.key === key);
+    const becomes = other?.afterUpgrade ?? other?.next ?? null;
+    return derivedFrom || isDeepStrictEqual(was, becomes) ? [] : [{ key, was, becomes }];
+  });
+}
+
+/** `runs` come newest first. Throws `Refusal`. */
+export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolean): Rollback {
+  let restored = now.files;
+  const specs = [previousSpec(now)];
+  for (const run of runs) {
+    refuseIfOutdated(run, now);
+    restored = withRunUndone(restored, run);
+    specs.push(resolveRecords(restored).state?.spec ?? {});
+  }
+  refuseIfItBreaks(runs.at(-1) as JournalEntry, now);
+
+  const onOldFiles = withFiles(now, restored);
+  const settings = settingsOfAll(specs, onOldFiles);
+  const bootChanges = runs.some(({ before }) => before.bootEntry !== undefined);
+  const pending = settings.filter(
+    (setting) => bootChanges && needsBoot(setting) && setting.live !== setting.afterUpgrade,
+  );
+  const reboots = pending.length > 0 && mayReboot;
+  const intents = runs.flatMap(({ id, undo }): Intent[] =>
+    undo.filter(({ kind }) => kind !== 'unload-module').map((operation) => ({ ...operation, reasons: [`run ${id}`] })),
+  );
+  const actions = withImpact(intents, onOldFiles);
+  const [reboot] = withImpact(
+    reboots ? [{ kind: 'reboot', entry: 'default', reasons: pending.map(({ key }) => key) }] : [],
+    now,
+  );
+
+  const words = pending.length > 0 ? resolveBoot(onOldFiles).sources.words : undefined;
+  const cgroupVersion = words ? cgroupVersionOn(now, words) : now.system.cgroupVersion;
+  const after = foresee(onOldFiles, actions, reboots ? cgroupVersion : undefined);
+  // A fault that the node has anyway must not stand in the way: it may be why someone wants to go back.
+  const known = new Set(findingsOf(now).map(({ id }) => id));
+  const findings = [
+    ...preflight({ before: now, after, actions, reboots, settings: [], withdrawn: settings }).filter(
+      ({ id }) => !known.has(id),
+    ),
+    ...(words && cgroupVersion !== now.system.cgroupVersion ? cgroupVersionFindings(after, cgroupVersion, words) : []),
+    ...(words ? [noFallback('The old command line becomes the default untried', 'Have a console at hand.')] : []),
+    ...(reboots ? rebootObstacles(now) : []),
+  ];
+  return {
+    plan: {
+      directories: [],
+      files: netChanges(runs, now.files, restored),
+      actions,
+      undo: [],
+      removals: reversals(settingsOfAll(specs, now), settingsOfAll(specs, after)),
+      reboot,
+      awaitsReboot: pending.length > 0 && !reboots,
+    },
+    findings,
+    specs,
+    restored,
+    earlier: runs.toReversed().flatMap(({ before }) => before.settings),
+  };
+}

@@ -1,0 +1,109 @@
+// Undoes committed runs on one host, newest first, each through its own undo script.
+import { type Facts, observe } from '../facts/facts.ts';
+import { resolveJournal } from '../facts/journal.ts';
+import { Reader } from '../facts/reader.ts';
+import { nodeBusy } from '../facts/records.ts';
+import { type Finding, Refusal } from '../model/finding.ts';
+import type { JournalEntry } from '../model/journal.ts';
+import type { Outcome } from '../model/result.ts';
+import { TransportError } from '../transport/shell.ts';
+import { longestAbsenceMs } from './await-run.ts';
+import type { HostContext } from './context.ts';
+import { rollbackHolds } from './expectations.ts';
+import { planRollback, type Rollback } from './plan-rollback.ts';
+import { verdictOn } from './propose.ts';
+import { type RollbackTarget, runsToUndo } from './rollback-runs.ts';
+import { latestAsSeen, Transaction } from './transaction.ts';
+import { finished, stateUnknown, undoAbandoned, undoFailed } from './undo.ts';
+import { prove } from './verify.ts';
+
+interface Prospect {
+  facts: Facts;
+  runs: JournalEntry[];
+  /** Absent while a run is unfinished, and where there is nothing to undo. */
+  rollback?: Rollback;
+}
+
+function prospectOf({ run, permissions }: HostContext, target: RollbackTarget, facts: Facts): Prospect {
+  const runs = runsToUndo(resolveJournal(facts.files), target);
+  const foreign = runs.find(({ inventory }) => inventory !== run.inventory);
+  if (foreign && !permissions.takeOver) {
+    const message = `Run ${foreign.id} was made from the inventory "${foreign.inventory}", and this one is "${run.inventory}".`;
+    throw new Refusal('other-inventory', { message, remedy: 'Roll it back with that inventory, or pass --take-over.' });
+  }
+  const due = runs.length > 0 && !facts.records.unfinishedRun;
+  return { facts, runs, rollback: due ? planRollback(runs, facts, permissions.reboot ?? false) : undefined };
+}
+
+/** Adds each run to `undone` as it goes. Gives what went wrong. */
+async function undoRuns(
+  context: HostContext,
+  { facts, runs }: Prospect,
+  { plan }: Rollback,
+  undone: string[],
+): Promise<Finding[]> {
+  let latest = latestAsSeen(facts);
+  for (const [index, { id }] of runs.entries()) {
+    context.report('undoing', `run ${id}`);
+    // One reboot, at the end, serves them all.
+    const wayBack = index < runs.length - 1 ? '' : plan.reboot ? 'reboot' : plan.awaitsReboot ? 'await-reboot' : '';
+    const transaction = new Transaction(context.shell, id);
+    const begun = await transaction.rollBack(context.run, latest, wayBack, index === 0 ? facts : undefined);
+    const { status, log } = await finished(context, transaction, begun);
+    if (status !== 'undone') return [undoFailed(`Run ${id} could not be undone: ${log}`, id)];
+    undone.push(id);
+    latest = `${id} undone`;
+  }
+  return [];
+}
+
+export async function rollback(context: HostContext, target: RollbackTarget): Promise<Outcome> {
+  const { host, shell, permissions, signal } = context;
+  const reader = new Reader(shell);
+  const look = (): Promise<Prospect> => observe(reader, (facts) => prospectOf(context, target, facts));
+  const undone: string[] = [];
+  const outcome = (status: Outcome['status'], findings: Finding[] = []): Outcome => ({
+    status,
+    settings: [],
+    findings,
+    undone,
+  });
+
+  let prospect = await look();
+  const { unfinishedRun, holder } = prospect.facts.records;
+  if (unfinishedRun && !holder && prospect.runs.length > 0) {
+    const findings = await undoAbandoned(context, unfinishedRun);
+    if (findings.length > 0) return outcome('failed', findings);
+    prospect = await look();
+    if (!prospect.facts.records.unfinishedRun) undone.push(unfinishedRun);
+  }
+  const { facts, runs, rollback: planned } = prospect;
+  if (runs.length > 0 && facts.records.unfinishedRun) throw nodeBusy(facts.records.holder ?? '');
+  if (!planned) return outcome(undone.length > 0 ? 'changed' : 'ok');
+  const { plan } = planned;
+  const verdict = { ...outcome('changed'), ...verdictOn(plan, planned.findings, facts, permissions.disrupt) };
+  if (verdict.status !== 'changed') return verdict;
+  if (signal.aborted) return outcome('skipped');
+
+  // From here on Ctrl-C waits: half a rollback is a state that nobody asked for.
+  shell.patienceMs = plan.reboot ? longestAbsenceMs(host.timeouts) : host.timeouts.confirm;
+  const failed = (findings: Finding[]): Outcome => ({ ...verdict, status: 'failed', findings });
+  try {
+    const faults = await undoRuns(context, prospect, planned, undone);
+    if (faults.length > 0) return failed(faults);
+    context.report('verifying');
+    const { objections, last } = await prove(reader, rollbackHolds(planned, facts), host.timeouts.verify);
+    if (objections.length > 0) return failed(objections);
+    const remaining = last?.outcome.findings ?? [];
+    const foreseen = verdict.findings.filter(({ id }) => !remaining.some((finding) => finding.id === id));
+    return {
+      ...verdict,
+      status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed',
+      findings: [...foreseen, ...remaining],
+    };
+  } catch (cause) {
+    if (cause instanceof TransportError) return failed([stateUnknown(cause)]);
+    if (cause instanceof Refusal && undone.length > 0) return failed(cause.findings);
+    throw cause;
+  }
+}

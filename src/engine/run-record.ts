@@ -1,0 +1,53 @@
+// What the journal says of a run, for `history` and for a rollback days later.
+import { VITAL_SIGN } from '../checks/index.ts';
+import { resolveBoot } from '../facts/boot/index.ts';
+import type { Facts } from '../facts/facts.ts';
+import { digestOf } from '../formats/digest.ts';
+import type { Baseline, Run, RunRecord } from '../model/journal.ts';
+import { allActions, allFiles, type Plan } from '../model/plan.ts';
+import { withdrawn } from '../model/setting.ts';
+import type { Spec } from '../model/spec.ts';
+import { FORMAT_VERSION } from '../model/state.ts';
+import { previousSpec } from '../steps/step.ts';
+import { settingsOf } from './assess.ts';
+
+export function daemonsDown(facts: Facts): string[] {
+  return [...VITAL_SIGN].filter(([, check]) => check(facts).length > 0).map(([unit]) => unit);
+}
+
+export function defaultEntryFile(facts: Facts): string {
+  return resolveBoot(facts).entry.sourceOf([]).file;
+}
+
+function baselineOf(spec: Spec, plan: Plan, facts: Facts): Baseline {
+  const declared = settingsOf(spec, facts);
+  const gone = withdrawn(settingsOf(previousSpec(facts), facts), declared).map((old) => ({ ...old, wanted: null }));
+  return {
+    settings: [...declared, ...gone].map(({ key, wanted, live, next }) => ({ key, wanted, live, next })),
+    down: daemonsDown(facts),
+    awaitingJoin: facts.next.kubelet.awaitingJoin,
+    bootEntry: plan.boot && defaultEntryFile(facts),
+  };
+}
+
+export function runRecord(run: Run, spec: Spec, plan: Plan, before: Facts): RunRecord {
+  return {
+    version: FORMAT_VERSION,
+    ...run,
+    startedAt: new Date().toISOString(),
+    kubelet: before.kubelet.installed.version,
+    containerd: before.containerd.installed.version.join('.'),
+    directories: plan.directories,
+    files: allFiles(plan).map((file) => ({
+      path: file.path,
+      target: file.target,
+      before: digestOf(file.before),
+      after: digestOf(file.after),
+      sensitive: file.sensitive,
+      forTrial: plan.trial?.files.includes(file) || undefined,
+    })),
+    actions: allActions(plan),
+    undo: [...(plan.boot?.undo ?? []), ...plan.undo],
+    before: baselineOf(spec, plan, before),
+  };
+}

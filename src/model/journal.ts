@@ -1,0 +1,73 @@
+// A node's journal. Every later release must read these shapes: see docs/node-state.md.
+import type { Json } from './json.ts';
+import type { Action, Operation } from './plan.ts';
+import { type FORMAT_VERSION, STATE_DIRECTORY, STATE_FILE } from './state.ts';
+
+/** One command that writes. It has the same id on every host. */
+export interface Run {
+  id: string;
+  inventory: string;
+  /** user@machine of the controller. */
+  operator: string;
+}
+
+export interface RecordedFile {
+  path: string;
+  target: string;
+  /** SHA-256, or `absent`. */
+  before: string;
+  after: string;
+  sensitive?: boolean;
+  /** It was put back before the commit. */
+  forTrial?: boolean;
+}
+
+/** The node as a run found it. */
+export interface Baseline {
+  /** Those that the run declares or withdraws. `wanted` is null for the latter. */
+  settings: { key: string; wanted: Json; live: Json; next: Json }[];
+  /** The daemons that did not work. */
+  down: string[];
+  awaitingJoin: boolean;
+  /** The file of the default boot entry, where the run changes that entry. */
+  bootEntry?: string;
+}
+
+export interface RunRecord extends Run {
+  version: typeof FORMAT_VERSION;
+  startedAt: string;
+  kubelet: string;
+  containerd: string;
+  directories: string[];
+  /** A file's place here names its backup. */
+  files: RecordedFile[];
+  actions: Action[];
+  undo: Operation[];
+  before: Baseline;
+}
+
+export type RunStatus = 'open' | 'committed' | 'undoing' | 'undone' | 'undo-failed';
+
+export interface JournalEntry extends RunRecord {
+  status: RunStatus;
+  /** Why it was undone. */
+  reason?: string;
+}
+
+export interface Journal {
+  /** Newest first, in the order in which the node saw them. */
+  runs: JournalEntry[];
+  /** The newest committed run that is no longer kept. */
+  pruned?: string;
+}
+
+export const RUN_ID = /^\d{8}T\d{6}Z-[0-9a-f]{4}$/;
+
+export function runFolder(id: string): string {
+  return `${STATE_DIRECTORY}/runs/${id}`;
+}
+
+/** False for a run that only recorded the inventory. */
+export function changedSomething({ files, actions }: RunRecord): boolean {
+  return actions.length > 0 || files.some(({ path }) => path !== STATE_FILE);
+}
