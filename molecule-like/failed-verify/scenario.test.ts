@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { expectStatus, labNode } from '../lab/scenario.ts';
+import { expectStatus, expectUntouched, labNode } from '../lab/scenario.ts';
 
-// Only the kubelet itself knows its feature gates.
-const fatal = { kubelet: { config: { maxPods: 42, shutdownGracePeriod: '10m', featureGates: { NoSuchGate: true } } } };
+const config = { maxPods: 42, shutdownGracePeriod: '10m' };
+// Only the kubelet knows its feature gates. It looks for the CPUs only once it has accepted its configuration.
+const invalid = { kubelet: { config: { ...config, featureGates: { NoSuchGate: true } } } };
+const fatal = { kubelet: { config: { ...config, reservedSystemCPUs: '63' } } };
 
 describe.each(['healthy', 'healthy-1.25'] as const)('a change that stops the kubelet, on %s', (snapshot) => {
   const node = labNode(snapshot);
@@ -22,11 +24,17 @@ describe.each(['healthy', 'healthy-1.25'] as const)('a change that stops the kub
     expect(before.maxPods).toBe(50);
   });
 
+  test('what the kubelet rejects in a trial costs no write and no restart', async () => {
+    const refused = () => expectStatus(node().provision('apply', invalid), 'refused', 1);
+    const { findings } = await expectUntouched(node(), refused);
+    expect(findings[0].message).toContain('unrecognized feature gate: NoSuchGate');
+  });
+
   test("converge fails, and quotes the kubelet's own error", async () => {
     const { findings, changes } = await expectStatus(node().provision('apply', fatal), 'rolled-back', 1);
-    expect(findings[0].message).toContain('unrecognized feature gate: NoSuchGate');
+    expect(findings[0].message).toContain('is not a subset of online-cpus');
     expect(changes).toContainEqual(expect.objectContaining({ kind: 'edit-file', path: '/etc/default/kubelet' }));
-    await node().logs('kubelet', 'unrecognized feature gate: NoSuchGate');
+    await node().logs('kubelet', 'is not a subset of online-cpus');
   });
 
   test('verify: the same bytes, modes and owners, and a healthy kubelet', async () => {

@@ -7,6 +7,7 @@ import { $, type Options, type ProcessOutput, type ProcessPromise } from 'zx';
 import type { Finding, Source } from '../../src/model/finding.ts';
 import type { Json, JsonObject } from '../../src/model/json.ts';
 import type { Change } from '../../src/report/changes.ts';
+import type { PastRun } from '../../src/report/history.ts';
 
 const BIN = join(import.meta.dirname, '..', '..', 'dist', 'cli', 'main.js');
 
@@ -14,6 +15,8 @@ export interface HostReport {
   name: string;
   status: string;
   run?: string;
+  undone?: string[];
+  runs?: PastRun[];
   settings: { key: string; status: string; wanted: Json; live: Json; next: Json; evidence: string; source?: Source }[];
   findings: Finding[];
   changes: Change[];

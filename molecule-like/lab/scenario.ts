@@ -1,6 +1,7 @@
 // The phases that scenarios share. Each judges by the node, not by what the program says.
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import type { JsonObject } from '../../src/model/json.ts';
+import type { Guest } from './guest.ts';
 import { LabNode } from './node.ts';
 import type { Snapshot } from './node-image.ts';
 import type { Report } from './provision.ts';
@@ -21,11 +22,11 @@ export interface Scenario {
 }
 
 /** Creates a node before the tests of a `describe` and destroys it after them. They build on each other. */
-export function labNode(snapshot: Snapshot): () => LabNode {
-  let node: LabNode;
+function sharedNode<G extends Guest>(create: () => Promise<LabNode<G>>): () => LabNode<G> {
+  let node: LabNode<G>;
   let broken = false;
   beforeAll(async () => {
-    node = await LabNode.create(snapshot);
+    node = await create();
     return () => node.destroy();
   });
   beforeEach(({ skip, onTestFailed }) => {
@@ -40,6 +41,14 @@ export function labNode(snapshot: Snapshot): () => LabNode {
   return () => node;
 }
 
+export function labNode(snapshot: Snapshot): () => LabNode {
+  return sharedNode(() => LabNode.create(snapshot));
+}
+
+export function containerNode(): () => LabNode<Guest> {
+  return sharedNode(() => LabNode.inContainer());
+}
+
 export async function expectStatus(running: Promise<Report>, status: string, exitCode: number): Promise<Report> {
   const report = await running;
   expect([report.status, report.exitCode], report.output).toEqual([status, exitCode]);
@@ -47,7 +56,7 @@ export async function expectStatus(running: Promise<Report>, status: string, exi
 }
 
 /** Runs `action`, which may write nothing and restart nothing. */
-export async function expectUntouched<T>(node: LabNode, action: () => Promise<T>): Promise<T> {
+export async function expectUntouched<T>(node: LabNode<Guest>, action: () => Promise<T>): Promise<T> {
   const before = await node.activity();
   const result = await action();
   expect(await node.activity()).toBe(before);
