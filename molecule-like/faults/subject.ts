@@ -52,8 +52,8 @@ export async function stateOf(node: LabNode<Guest>, hasKernel: boolean): Promise
   const ofKernel =
     'echo "swap areas: $(grep -c ^/ /proc/swaps)"; echo "br_netfilter: $(grep -c ^br_netfilter /proc/modules)"';
   return {
-    // Docker writes each container's own address there.
-    files: files.filter((line) => !line.endsWith(' /etc/hosts')),
+    // These two differ between containers.
+    files: files.filter((line) => !/ \/etc\/(?:hosts|machine-id)$/.test(line)),
     live: [
       ...['maxPods', 'cgroupDriver', 'shutdownGracePeriod', 'cpuManagerPolicy'].map((key) => `${key}: ${config[key]}`),
       (await node.kubeletArguments()).join(' '),
