@@ -18,24 +18,35 @@ export function lastChange(journal: Journal): JournalEntry | undefined {
   return standing(journal).find(changedSomething);
 }
 
+/** A run can be undone only after all that came on top of it. */
+function downTo(runs: JournalEntry[], isDue: (run: JournalEntry) => boolean): JournalEntry[] {
+  const found = runs.slice(0, runs.findLastIndex(isDue) + 1);
+  const later = found.find((run) => !isDue(run) && changedSomething(run));
+  if (!later) return found;
+  const message = `Run ${later.id} has changed the node since run ${found.at(-1)?.id}.`;
+  throw new Refusal('rollback-overtaken', {
+    message,
+    remedy: "See `provision history`, and pass --to with one of this host's runs.",
+  });
+}
+
+function runPruned(message: string): Refusal {
+  return new Refusal('run-pruned', { message, remedy: APPLY_INSTEAD });
+}
+
 /** Newest first. */
 export function runsToUndo(journal: Journal, target: RollbackTarget): JournalEntry[] {
-  const runs = standing(journal);
+  const { runs, pruned = '' } = journal;
   if ('undo' in target) {
-    const found = runs.slice(0, runs.findIndex(({ id }) => id === target.undo) + 1);
-    const later = found.slice(0, -1).find(changedSomething);
-    if (!later) return found;
-    const message = `Run ${later.id} has changed the node since run ${target.undo}.`;
-    throw new Refusal('rollback-overtaken', { message, remedy: 'See `provision history`, and pass --to.' });
+    if (pruned >= target.undo && !runs.some(({ id }) => id === target.undo))
+      throw runPruned(`The node no longer keeps run ${pruned} or those before it, so it cannot undo ${target.undo}.`);
+    return downTo(standing(journal), ({ id }) => id === target.undo);
   }
-  const at = journal.runs.findIndex(({ id }) => id === target.keep);
+  const at = runs.findIndex(({ id }) => id === target.keep);
+  if (pruned > target.keep && !standing(journal).some(({ id }) => id === target.keep))
+    throw runPruned(`The node no longer keeps run ${pruned}, which came after ${target.keep}.`);
   // Where that run changed nothing, it left no record, and the times in the ids decide.
-  const later =
-    at === -1 ? runs.filter(({ id }) => id > target.keep) : runs.filter((run) => journal.runs.indexOf(run) < at);
-  if (at !== -1 && runs.includes(journal.runs[at] as JournalEntry)) return later;
-  if (journal.pruned === undefined || journal.pruned <= target.keep) return later;
-  const message = `The node no longer keeps run ${journal.pruned}, which came after ${target.keep}.`;
-  throw new Refusal('run-pruned', { message, remedy: APPLY_INSTEAD });
+  return downTo(standing(journal), (run) => (at === -1 ? run.id > target.keep : runs.indexOf(run) < at));
 }
 
 const minorOf = (version: string): string => version.split('.', 2).join('.');
