@@ -1,17 +1,29 @@
 // What the undo scripts of committed runs would do to the node as it is now. No I/O.
 import { isDeepStrictEqual } from 'node:util';
 import { cgroupVersionFindings } from '../checks/cgroup-version.ts';
-import { findingsOf } from '../checks/index.ts';
+import { containerdCannotStart, criNotAnswering } from '../checks/containerd.ts';
+import { kubeletCannotStart } from '../checks/kubelet.ts';
 import { preflight } from '../checks/preflight.ts';
 import { noFallback, rebootObstacles } from '../checks/reboot.ts';
+import { BLS_ENV } from '../facts/boot/entries.ts';
 import { cgroupVersionOn, resolveBoot } from '../facts/boot/index.ts';
 import { type Facts, withFiles } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
 import { resolveRecords } from '../facts/records.ts';
+import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { digestOf } from '../formats/digest.ts';
+import { grubVariable } from '../formats/grub-script.ts';
 import { type Finding, type Problem, Refusal } from '../model/finding.ts';
 import { type Baseline, type JournalEntry, type RecordedFile, runFolder } from '../model/journal.ts';
-import { type FileChange, type Intent, type Plan, REBOOT_REQUIRED, type Removal } from '../model/plan.ts';
+import {
+  type FileChange,
+  type Intent,
+  type Operation,
+  type Plan,
+  REBOOT_REQUIRED,
+  type Removal,
+  restartedUnits,
+} from '../model/plan.ts';
 import { needsBoot, type Setting } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { STATE_FILE } from '../model/state.ts';
@@ -20,6 +32,7 @@ import { settingsOfAll } from './assess.ts';
 import { withImpact } from './impact.ts';
 import { foresee } from './plan.ts';
 import { refuseIfItBreaks, refuseIfOutdated } from './rollback-runs.ts';
+import { daemonsDown } from './run-record.ts';
 
 export interface Rollback {
   /** For the report and the gates. What runs is each run's own script. */
@@ -33,6 +46,37 @@ export interface Rollback {
 }
 
 const lasts = ({ path, forTrial }: RecordedFile): boolean => !forTrial && path !== REBOOT_REQUIRED;
+
+function editedSince(file: string, run: string, how: string, otherWay = ''): Problem {
+  return {
+    message: `${file} has been ${how} since run ${run}, and a rollback would lose that.`,
+    remedy: `Put it back as the run left it${otherWay}. Or change the inventory and apply.`,
+    source: { file },
+  };
+}
+
+/** The undo script restores what a link led to, and `sed -i` puts a file in the link's place. */
+function refuseIfUnlinked({ id, files: recorded }: JournalEntry, files: FileTree): void {
+  const unlinked = recorded
+    .filter((file) => lasts(file) && files.read(file.path) !== files.read(file.target))
+    .map(({ path, target }) => editedSince(path, id, 'replaced', `: a link to ${target}`));
+  if (unlinked.length > 0) throw new Refusal('file-edited-since', ...unlinked);
+}
+
+/** GRUB's environment block has no backup: the undo sets this one variable, whatever it holds. */
+function withKerneloptsUndone(files: FileTree, { id, actions, undo }: JournalEntry): FileTree {
+  const [written, old] = [actions, undo].map(
+    (operations: Operation[]) => operations.find((operation) => operation.kind === 'set-kernelopts')?.value,
+  );
+  if (old === undefined) return files;
+  const text = files.read(BLS_ENV) ?? '';
+  if (![written, old].includes(grubVariable(text, 'kernelopts') ?? ''))
+    throw new Refusal('file-edited-since', editedSince(BLS_ENV, id, 'edited', `, with kernelopts=${written}`));
+  return files.with(
+    BLS_ENV,
+    text.replace(/(?<=^kernelopts=).*/m, () => old),
+  );
+}
 
 function withRunUndone(files: FileTree, { id, files: recorded }: JournalEntry): FileTree {
   const edited: Problem[] = [];
@@ -50,11 +94,8 @@ function withRunUndone(files: FileTree, { id, files: recorded }: JournalEntry): 
       });
     }
     if (holds !== file.after) {
-      edited.push({
-        message: `${file.target} has been ${holds === 'absent' ? 'removed' : 'edited'} since run ${id}, and a rollback would lose that.`,
-        remedy: `Put it back as the run left it, or as it was before${old === null ? ', when it did not exist' : ` (${backup})`}. Or change the inventory and apply.`,
-        source: { file: file.target },
-      });
+      const asBefore = `, or as it was before${old === null ? ', when it did not exist' : ` (${backup})`}`;
+      edited.push(editedSince(file.target, id, holds === 'absent' ? 'removed' : 'edited', asBefore));
     }
     for (const path of [file.path, file.target]) tree = tree.with(path, old, files.stat(backup));
   }
@@ -62,14 +103,20 @@ function withRunUndone(files: FileTree, { id, files: recorded }: JournalEntry): 
   return tree;
 }
 
-function netChanges(runs: JournalEntry[], now: FileTree, restored: FileTree): FileChange[] {
+function netChanges(runs: JournalEntry[], specs: Spec[], now: FileTree, restored: FileTree): FileChange[] {
   const recorded = runs.flatMap(({ files }) => files).filter((file) => lasts(file) && file.path !== STATE_FILE);
   return [...new Map(recorded.map((file) => [file.path, file])).values()].flatMap(({ path, target }) => {
     const [before, after] = [now.read(path) ?? null, restored.read(path) ?? null];
     const [was, is] = [now.stat(path), restored.stat(path)];
-    if (before === after && was?.mode === is?.mode && was?.owner === is?.owner) return [];
-    const sensitive = recorded.some((file) => file.path === path && file.sensitive);
-    return [{ path, target, before, after, sensitive }];
+    const sameAttributes = was?.mode === is?.mode && was?.owner === is?.owner;
+    if (before === after && sameAttributes) return [];
+    // A run that only marks a file as sensitive does not write it.
+    const sensitive =
+      recorded.some((file) => file.path === path && file.sensitive) ||
+      specs.some(({ files }) => files?.[path]?.sensitive);
+    return [
+      { path, target, before, after, sensitive, ...(sameAttributes ? {} : { mode: is?.mode, owner: is?.owner }) },
+    ];
   });
 }
 
@@ -81,13 +128,28 @@ function reversals(now: Setting[], after: Setting[]): Removal[] {
   });
 }
 
+/**
+ * A fault that the node has anyway must not stand in the way: it may be why someone wants to go back. One that is
+ * only on disk, under a daemon that works, is different: the restart would bring it about.
+ */
+function faultsAnyway(now: Facts, restarted: string[]): Set<string> {
+  const atStake = restarted.filter((unit) => !daemonsDown(now).includes(unit));
+  const faults = [
+    ...criNotAnswering(now),
+    ...(atStake.includes(CONTAINERD) ? [] : containerdCannotStart(now)),
+    ...(atStake.includes(KUBELET) ? [] : kubeletCannotStart(now)),
+  ];
+  return new Set(faults.map(({ id }) => id));
+}
+
 /** `runs` come newest first. Throws `Refusal`. */
 export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolean): Rollback {
   let restored = now.files;
   const specs = [previousSpec(now)];
   for (const run of runs) {
     refuseIfOutdated(run, now);
-    restored = withRunUndone(restored, run);
+    refuseIfUnlinked(run, now.files);
+    restored = withKerneloptsUndone(withRunUndone(restored, run), run);
     specs.push(resolveRecords(restored).state?.spec ?? {});
   }
   refuseIfItBreaks(runs.at(-1) as JournalEntry, now);
@@ -111,8 +173,7 @@ export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolea
   const words = pending.length > 0 ? resolveBoot(onOldFiles).sources.words : undefined;
   const cgroupVersion = words ? cgroupVersionOn(now, words) : now.system.cgroupVersion;
   const after = foresee(onOldFiles, actions, reboots ? cgroupVersion : undefined);
-  // A fault that the node has anyway must not stand in the way: it may be why someone wants to go back.
-  const known = new Set(findingsOf(now).map(({ id }) => id));
+  const known = faultsAnyway(now, reboots ? [CONTAINERD, KUBELET] : restartedUnits(actions));
   const findings = [
     ...preflight({ before: now, after, actions, reboots, settings: [], withdrawn: settings }).filter(
       ({ id }) => !known.has(id),
@@ -124,7 +185,7 @@ export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolea
   return {
     plan: {
       directories: [],
-      files: netChanges(runs, now.files, restored),
+      files: netChanges(runs, specs, now.files, restored),
       actions,
       undo: [],
       removals: reversals(settingsOfAll(specs, now), settingsOfAll(specs, after)),
