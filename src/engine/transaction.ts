@@ -92,7 +92,10 @@ export class Transaction {
 
   async commit(verified: Facts): Promise<void> {
     await this.recordStarted(verified);
-    await this.perform({ call: ['commit_run'], doing: 'commit' });
+    await this.perform({ call: ['commit_run'], doing: 'commit' }).catch(async (cause) => {
+      // A commit that is sent again, after a lost answer, finds the run closed by itself.
+      if (!(cause instanceof RunClosed) || (await this.state()).status !== 'committed') throw cause;
+    });
   }
 
   state(): Promise<RunState> {
