@@ -8,7 +8,7 @@ export function resolveJournal(files: FileTree): Journal {
   const numbered = files.list(`${STATE_DIRECTORY}/runs`).flatMap(({ path }): [number, JournalEntry][] => {
     const [status, number, reason] = ['status', 'number', 'reason'].map((name) => note(`${path}/${name}`));
     // A folder with no status is a run that never opened.
-    const record = status && readRecord<RunRecord>(files, `${path}/run.json`, 'files');
+    const record = status && readRecord<RunRecord>(files, `${path}/run.json`, 'before');
     if (!record) return [];
     const wasUndone = status !== 'open' && status !== 'committed';
     return [[Number(number), { ...record, status: status as RunStatus, reason: wasUndone ? reason : undefined }]];
