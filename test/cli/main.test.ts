@@ -31,11 +31,15 @@ test('with 100ms it connects, to the hosts that every --limit leaves', async () 
   expect(JSON.parse(stdout).hosts.map(({ name }) => name)).toEqual(['node1', 'node3']);
 });
 
-test('bad usage exits 3', async () => {
+test.for([
+  { words: ['apply', '--concurrency', '0'], said: 'It must be a whole number' },
+  { words: ['rollback', '--to', '20261225T190950Z'], said: 'It must be a whole id from `provision history`' },
+  { words: ['apply', '--to', '20261225T190950Z-3fa9'], said: "unknown option '--to'" },
+])('bad usage exits 3: $words', async ({ words: [command, ...flags], said }) => {
   const { file, connections } = await site();
-  const { code, stderr } = await provision('apply', file, '--concurrency', '0');
+  const { code, stderr } = await provision(command, file, ...flags);
   expect([code, connections()]).toEqual([3, 0]);
-  expect(stderr).toContain('It must be a whole number');
+  expect(stderr).toContain(said);
 });
 
 test('--help exits 0 and shows an example', async () => {
