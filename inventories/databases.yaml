@@ -14,6 +14,9 @@ groups:
   databases:
     hosts: ["db-[a:c].example.net"]
     timeouts: { verify: 5m }
+    verify:
+      commands: # as root on the node, after the canary pod; one that fails undoes the run
+        - mountpoint --quiet /var/lib/databases
     kubelet:
       config:
         cpuManagerPolicy: static
