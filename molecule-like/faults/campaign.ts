@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import pLimit from 'p-limit';
 import type { Guest } from '../lab/guest.ts';
 import { LabNode } from '../lab/node.ts';
+import { Vm } from '../lab/vm.ts';
 import { NEEDS_KERNEL, prepare } from './subject.ts';
 import { type Fault, inUndo, type Reference, runTrial, type Trial, takeReference } from './trial.ts';
 
@@ -63,15 +64,21 @@ const SERIES: Series[] = [
   },
 ];
 
+/** Prepared VMs that are not in use. Rewinding one is quicker than preparing another. */
+const idle: LabNode<Guest>[] = [];
+
 async function onFreshNode<T>({ create }: Series, use: (node: LabNode<Guest>) => Promise<T>): Promise<T> {
-  const node = await create();
+  const used = idle.pop();
+  const node = used ?? (await create());
   try {
-    await prepare(node);
+    if (!used) await prepare(node);
+    if (node.vm instanceof Vm) await (used ? node.vm.rewind('prepared') : node.vm.save('prepared'));
     return await use(node);
   } catch (cause) {
     throw new Error(`${(cause as Error).message}\n${await node.lastWords()}`);
   } finally {
-    await node.destroy();
+    if (node.vm instanceof Vm) idle.push(node);
+    else await node.destroy();
   }
 }
 
@@ -98,6 +105,7 @@ for (const series of SERIES.filter(({ name }) => options.on.split(',').includes(
     `${series.name}: ${reference.points.length} points, ${undoPoints} of them in the undo; ${trials.length} trials`,
   );
   const ends = await pLimit(series.atOnce).map(trials, (trial) => attempt(series, trial, reference));
+  await Promise.all(idle.splice(0).map((node) => node.destroy()));
   for (const end of [...new Set(ends)].sort())
     console.log(`${series.name}, ${end}: ${ends.filter((other) => other === end).length}`);
 }

@@ -22,4 +22,5 @@ else
   swapon --all
 fi
 systemctl restart kubelet
+until lab healthy >/dev/null && lab holds-lock; do sleep 1; done
 sync

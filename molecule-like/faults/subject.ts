@@ -36,6 +36,10 @@ export async function prepare(node: LabNode<Guest>): Promise<void> {
   await node.run(import.meta.dirname);
 }
 
+export async function removeTap(node: LabNode<Guest>): Promise<void> {
+  await node.vm.sh(`cd /usr/local/sbin; /usr/bin/rm -rf ${TAP} ${TAPPED.join(' ')}`);
+}
+
 export interface State {
   files: string[];
   /** The run changes each of these. */

@@ -7,7 +7,7 @@ import type { LabNode } from '../lab/node.ts';
 import { until } from '../lab/poll.ts';
 import { reportOf, startProvision, withInventory } from '../lab/provision.ts';
 import { Vm } from '../lab/vm.ts';
-import { declaration, FAIL_VERIFY, KERNEL_WORD, type State, stateOf, TAP } from './subject.ts';
+import { declaration, FAIL_VERIFY, KERNEL_WORD, removeTap, type State, stateOf, TAP } from './subject.ts';
 
 export type Fault = 'controller killed' | 'connection dropped' | 'undo script killed' | 'power cut';
 export type Whole = 'old' | 'new';
@@ -81,7 +81,8 @@ export async function takeReference(node: Node): Promise<Reference> {
 
 async function inject(fault: Fault, node: Node, controller: ProcessPromise): Promise<void> {
   const goOn = `echo >${TAP}/go`;
-  if (fault === 'connection dropped') return void (await node.vm.sh(`kill $(pgrep -u ops -x sshd); ${goOn}`));
+  if (fault === 'connection dropped')
+    return void (await node.vm.sh(`until pids=$(pgrep -u ops -x sshd); do sleep 1; done; kill $pids; ${goOn}`));
   if (fault === 'undo script killed') {
     // Of the units that run the script, the switch is the one with a name of its own.
     const unit = "$(systemctl list-units --plain --no-legend 'run-*.service' | cut -d ' ' -f 1)";
@@ -126,7 +127,7 @@ export async function runTrial(node: Node, trial: Trial, reference: Reference): 
   const busy =
     "pgrep -u ops -x sshd || pgrep -f 'undo[.]sh' || grep -qsxE 'open|undoing' /var/lib/provision/latest/status";
   await node.vm.waitFor(`if pgrep -x flock || ${busy}; then exit 1; fi`, 600);
-  await node.vm.sh(`rm -rf ${TAP}`);
+  await removeTap(node);
   await endsAs(node, reference[expected]);
   if (fault === 'power cut') assert.equal((await node.cmdline()).includes(KERNEL_WORD), expected === 'new');
 

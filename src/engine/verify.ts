@@ -9,6 +9,7 @@ import { assess } from './assess.ts';
 import { type Expectation, exited } from './expectations.ts';
 
 const POLL_MS = 1000;
+const LONGEST_PAUSE_MS = 5000;
 /** A kubelet can answer healthz several times and then exit. */
 const STAY_UP_MS = 5000;
 const LONGEST_HOPE_MS = 60_000;
@@ -80,6 +81,8 @@ export async function prove(
     const settled = goodSince !== undefined && lookedAt - goodSince >= stayUpMs;
     if (settled && !(hoping && elapsed < Math.min(timeoutMs, LONGEST_HOPE_MS))) return verdict;
     if (goodSince === undefined && elapsed > timeoutMs) return verdict;
-    await sleep(POLL_MS, undefined, { signal });
+    // A node that is slow to answer is busy starting its daemons, and is left half of its time for that.
+    const pause = goodSince === undefined ? Math.min(Date.now() - lookedAt, LONGEST_PAUSE_MS) : 0;
+    await sleep(Math.max(POLL_MS, pause), undefined, { signal });
   }
 }
