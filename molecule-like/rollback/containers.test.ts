@@ -109,6 +109,21 @@ describe('history and rollback', () => {
     expect([await node().files(), (await node().configz()).maxPods]).toEqual([before, 50]);
   });
 
+  test('a run that was left open, with no switch, is the one that rollback undoes', async () => {
+    const kept = await apply(ttl(88));
+    await withInventory(
+      node().inventory({ ...ttl(89), verify: { commands: ['touch /run/held; sleep 5'] } }),
+      async (inventory) => {
+        const controller = startProvision(['apply', inventory]);
+        await node().vm.waitFor('test -e /run/held');
+        controller.child?.kill('SIGKILL');
+        await node().vm.sh("systemctl stop 'provision-switch-*'");
+      },
+    );
+    expect((await rollback('changed', 0)).undone).not.toContain(kept);
+    expect(await node().vm.sh('sysctl -n net.ipv4.ip_default_ttl')).toBe('88');
+  });
+
   test('the node keeps 20 committed runs, and does not pretend to reach past them', async () => {
     const ids = [];
     for (let number = 1; number <= 22; number++) ids.push(await apply(ttl(100 + number)));

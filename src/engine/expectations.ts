@@ -10,7 +10,7 @@ import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import type { Service } from '../facts/systemd/service.ts';
 import { quoteValue } from '../formats/redact.ts';
 import { error, type Finding, where } from '../model/finding.ts';
-import type { Baseline } from '../model/journal.ts';
+import type { Baseline, RunRecord } from '../model/journal.ts';
 import { allActions, allFiles, type Operation, type Plan, restartedUnits } from '../model/plan.ts';
 import { needsBoot, type Setting, withdrawn } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
@@ -184,5 +184,20 @@ export function rollbackHolds({ plan, specs, restored, earlier }: Rollback, befo
       const podsWereKept = daemonsThatWorked(before).length === VITAL_SIGN.size;
       return [...regressions(before, facts, podsWereKept ? operations : []), ...settingsNotRestored(settings, earlier)];
     },
+  };
+}
+
+/** After the undo of a run that another controller had left open. `found` is the node in the middle of that run. */
+export function abandonedIsUndone({ before }: RunRecord, found: Facts, undone: Facts): Expectation {
+  const specs = [found, undone].map(({ records }) => records.state?.spec ?? {});
+  const worked = [...VITAL_SIGN].filter(([unit]) => !before.down.includes(unit));
+  return {
+    spec: specs[1] ?? {},
+    staysUp: [],
+    afterBoot: true,
+    objections: (facts) => [
+      ...worked.flatMap(([, check]) => check(facts)),
+      ...settingsNotRestored(settingsOfAll(specs, facts), before.settings),
+    ],
   };
 }

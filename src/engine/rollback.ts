@@ -9,7 +9,7 @@ import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
 import { longestAbsenceMs } from './await-run.ts';
 import type { HostContext } from './context.ts';
-import { rollbackHolds } from './expectations.ts';
+import { abandonedIsUndone, rollbackHolds } from './expectations.ts';
 import { planRollback, type Rollback } from './plan-rollback.ts';
 import { verdictOn } from './propose.ts';
 import { type RollbackTarget, runsToUndo } from './rollback-runs.ts';
@@ -74,8 +74,16 @@ export async function rollback(context: HostContext, target: RollbackTarget): Pr
   if (unfinishedRun && !holder && prospect.runs.length > 0) {
     const findings = await undoAbandoned(context, unfinishedRun);
     if (findings.length > 0) return outcome('failed', findings);
+    const found = prospect;
     prospect = await look();
-    if (!prospect.facts.records.unfinishedRun) undone.push(unfinishedRun);
+    if (!prospect.facts.records.unfinishedRun) {
+      undone.push(unfinishedRun);
+      const entry = found.runs.find(({ id }) => id === unfinishedRun);
+      const proof =
+        entry && (await prove(reader, abandonedIsUndone(entry, found.facts, prospect.facts), host.timeouts.verify));
+      if (proof && proof.objections.length > 0) return outcome('failed', proof.objections);
+      prospect = await look();
+    }
   }
   const { facts, runs, rollback: planned } = prospect;
   if (runs.length > 0 && facts.records.unfinishedRun) throw nodeBusy(facts.records.holder ?? '');

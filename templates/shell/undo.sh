@@ -27,6 +27,7 @@ reopen_run() {
   if ! status_is committed && noted reopened && [ "$(cat "$FOLDER/holder")" = "$1" ]; then return; fi
   status_is committed undo-failed || return 0
   files_are_restorable && take_node "$2" || exit
+  ! status_is committed || note was-committed '' || exit
   note holder "$1" && note reason "Undone by $1." && note way-back "$3" && note_boot reopened &&
     rm -f -- "$FOLDER/undo.log" "$FOLDER/rebooted-back" && install_boot_units && set_status undoing || exit
   start_switch
@@ -92,7 +93,7 @@ default_needs_restoring() { noted default-changed && ! noted default-restored; }
 default_is_restored() { [ "$outcome" != undone ] || note default-restored ''; }
 
 # What is left of a trial boot went before the commit, and its entry may name a kernel that is gone by now.
-trial_may_be_left() { ! noted reopened; }
+trial_may_be_left() { ! noted was-committed; }
 
 # Whether this boot has the run's command line, which only another boot can take back. That is allowed once, and only
 # to a run or a rollback that could reboot, or early in a boot, when no pod runs yet.
