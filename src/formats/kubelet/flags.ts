@@ -1,4 +1,5 @@
 // The kubelet's command line.
+import { flagRemovedIn } from './removed-flags.ts';
 
 /** The first and last minor version that has a flag. */
 export interface Lifetime {
@@ -8,12 +9,12 @@ export interface Lifetime {
 
 /** The flags that an inventory may declare: those whose setting has no other spelling. */
 export const DECLARABLE_FLAGS: ReadonlyMap<string, Lifetime> = new Map(
-  Object.entries({
+  Object.entries<Lifetime>({
     'bootstrap-kubeconfig': {},
     'cert-dir': {},
-    'cloud-config': { until: 33 },
+    'cloud-config': {},
     'cloud-provider': {},
-    'container-runtime': { until: 26 },
+    'container-runtime': {},
     containerd: {},
     'exit-on-lock-contention': {},
     'experimental-allocatable-ignore-eviction': {},
@@ -22,7 +23,7 @@ export const DECLARABLE_FLAGS: ReadonlyMap<string, Lifetime> = new Map(
     'housekeeping-interval': {},
     'image-credential-provider-bin-dir': { since: 20 },
     'image-credential-provider-config': { since: 20 },
-    'keep-terminated-pod-volumes': { until: 30 },
+    'keep-terminated-pod-volumes': {},
     kubeconfig: {},
     'lock-file': {},
     'maximum-dead-containers': {},
@@ -30,12 +31,15 @@ export const DECLARABLE_FLAGS: ReadonlyMap<string, Lifetime> = new Map(
     'minimum-container-ttl-duration': {},
     'node-ip': {},
     'node-labels': {},
-    'pod-infra-container-image': { until: 34 },
-    'register-schedulable': { until: 33 },
+    'pod-infra-container-image': {},
+    'register-schedulable': {},
     'root-dir': {},
     'runtime-cgroups': {},
     v: {},
     vmodule: {},
+  }).map(([name, lifetime]) => {
+    const removed = flagRemovedIn(name);
+    return [name, removed === undefined ? lifetime : { ...lifetime, until: removed - 1 }];
   }),
 );
 
