@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { $, type Options, type ProcessOutput, type ProcessPromise } from 'zx';
+import type { Explanation } from '../../src/model/explanation.ts';
 import type { Finding, Source } from '../../src/model/finding.ts';
 import type { Json, JsonObject } from '../../src/model/json.ts';
 import type { Change } from '../../src/report/changes.ts';
@@ -17,6 +18,7 @@ export interface HostReport {
   run?: string;
   undone?: string[];
   runs?: PastRun[];
+  explanations?: Explanation[];
   settings: { key: string; status: string; wanted: Json; live: Json; next: Json; evidence: string; source?: Source }[];
   findings: Finding[];
   changes: Change[];

@@ -28,7 +28,7 @@ export function useLab() {
       ...more,
     }),
     async connect(more, { timeoutMs = 20_000, keepalive } = {}) {
-      const shell = await connectSsh(lab.ssh(more), timeoutMs, keepalive);
+      const shell = await connectSsh(lab.ssh(more), timeoutMs, { keepalive });
       onTestFinished(() => shell.close());
       return shell;
     },

@@ -1,15 +1,52 @@
 import type { Facts } from '../facts/facts.ts';
-import { error, type Finding, type Problem, where } from '../model/finding.ts';
+import { type Finding, type Problem, type Severity, where } from '../model/finding.ts';
+import type { JsonObject } from '../model/json.ts';
 
-/** One known fault. It looks at the node alone, whatever is declared. */
-export type Check = (facts: Facts) => Finding[];
+export interface Fault extends Problem {
+  /** Where this one is milder than the check's worst. */
+  severity?: Severity;
+  /** The ids of the findings that it brings about. */
+  explains?: string[];
+}
 
-/** A program's problem as a finding: "LEAD: cause (file:line)." */
-export function blame(id: string, lead: string, problem: Problem): Finding {
-  const place = problem.source && !problem.message.includes(problem.source.file) ? ` (${where(problem.source)})` : '';
-  return error(id, { remedy: problem.remedy, source: problem.source, message: `${lead}: ${problem.message}${place}.` });
+export type CheckFinding = Finding & Pick<Fault, 'explains'>;
+
+interface About {
+  id: string;
+  /** Its worst. An error means that the node is broken, or will be at its next restart or boot. */
+  severity: Severity;
+  /** For the manual. */
+  summary: string;
+  /**
+   * `always` needs nothing that is not read anyway. `files` reads more, for `doctor` and to judge a plan.
+   * `doctor` looks at what no plan changes.
+   */
+  when: 'always' | 'files' | 'doctor';
+}
+
+/** One known fault. It looks at the node alone, whatever is declared. `upgrade` is a kubelet's minor version. */
+export type Check = About & ((facts: Facts, upgrade?: number) => CheckFinding[]);
+
+export function check(about: About, find: (facts: Facts, upgrade?: number) => Fault[]): Check {
+  const { id, severity } = about;
+  const run = (facts: Facts, upgrade?: number): CheckFinding[] =>
+    find(facts, upgrade).map((fault) => ({ id, severity, ...fault }));
+  return Object.assign(run, about);
+}
+
+/** A program's problem as a sentence: "LEAD: cause (file:line)." */
+export function blame(lead: string, { message, remedy, source, inventory }: Problem): Fault {
+  const place = source && !message.includes(source.file) ? ` (${where(source)})` : '';
+  return { message: `${lead}: ${message}${place}.`, remedy, source, inventory };
 }
 
 export function quoting(complaint: string | undefined): string {
   return complaint ? ` It said: ${complaint}` : '';
 }
+
+export function kubeletConfig(config: JsonObject): JsonObject {
+  return { kubelet: { config } };
+}
+
+export const DECLARE = 'Declare this, and run `provision apply`.';
+export const KUBELET_DOWN = ['kubelet-unhealthy'];

@@ -1,34 +1,61 @@
-import type { Facts } from '../facts/facts.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
-import { type Finding, warning } from '../model/finding.ts';
-import { runFolder } from '../model/journal.ts';
 import type { Check } from './check.ts';
-import { containerdCannotStart, criNotAnswering, criTableReplaced, driverMismatch } from './containerd.ts';
-import {
-  directiveSkipped,
-  dropInIgnored,
-  evictionDefaultsDropped,
-  kubeletCannotStart,
-  kubeletUnhealthy,
-  podsCannotStart,
-} from './kubelet.ts';
-import { commandCopyIsStale } from './kubelet-command.ts';
-import { logindConfigBroken, shutdownNotDelayed } from './logind.ts';
-
-const runUnfinished: Check = ({ records: { unfinishedRun } }) => {
-  if (!unfinishedRun) return [];
-  const message = `Run ${unfinishedRun} is neither committed nor undone.`;
-  return [
-    warning('run-unfinished', { message, remedy: 'If no apply is under way, run one: it undoes that run first.' }),
-  ];
-};
-
-const undoFailed: Check = ({ records: { latestRun, latestStatus } }) => {
-  if (!latestRun || latestStatus !== 'undo-failed') return [];
-  const folder = runFolder(latestRun);
-  const message = `Run ${latestRun} was not wholly undone: see ${folder}/undo.log.`;
-  return [warning('run-not-undone', { message, remedy: 'Mend the cause, and run `provision rollback`.' })];
-};
+import { bootConfigBroken } from './known/boot-config-broken.ts';
+import { controllerMissing } from './known/cgroup-controller-missing.ts';
+import { driverMismatch } from './known/cgroup-driver-mismatch.ts';
+import { cgroupVersionUnsupported } from './known/cgroup-version-unsupported.ts';
+import { cmdlineDiscarded } from './known/cmdline-discarded.ts';
+import { cmdlineNotGenerated } from './known/cmdline-not-generated.ts';
+import { containerInWrongCgroup } from './known/container-in-wrong-cgroup.ts';
+import { containerdCannotStart } from './known/containerd-cannot-start.ts';
+import { runcOptionIgnored } from './known/containerd-option-ignored.ts';
+import { criTableIgnored } from './known/containerd-table-ignored.ts';
+import { criTableReplaced } from './known/containerd-table-replaced.ts';
+import { criCannotStart } from './known/cri-cannot-start.ts';
+import { criNotAnswering } from './known/cri-not-answering.ts';
+import { daemonNotEnabled } from './known/daemon-not-enabled.ts';
+import { daemonOlderThanFiles } from './known/daemon-older-than-files.ts';
+import { dropInIgnored } from './known/drop-in-ignored.ts';
+import { evictionDefaultsDropped } from './known/eviction-defaults-dropped.ts';
+import { flagBeatsConfig } from './known/flag-beats-config.ts';
+import { kernelDefaultsNotKept } from './known/kernel-defaults-not-kept.ts';
+import { kubeletCannotStart } from './known/kubelet-cannot-start.ts';
+import { checkpointStale } from './known/kubelet-checkpoint-stale.ts';
+import { commandCopyIsStale } from './known/kubelet-command-stale.ts';
+import { kubeletConfigUnread } from './known/kubelet-config-unread.ts';
+import { kubeletDropInIgnored } from './known/kubelet-drop-in-ignored.ts';
+import { kubeletDropInShadowed } from './known/kubelet-drop-in-shadowed.ts';
+import { kubeletFlagsLost } from './known/kubelet-flags-lost.ts';
+import { kubeletHoldsNoLock } from './known/kubelet-holds-no-lock.ts';
+import { kubeletKeyUnknown } from './known/kubelet-key-unknown.ts';
+import { kubeletOpenToAnonymous } from './known/kubelet-open-to-anonymous.ts';
+import { kubeletRejectsCgroups } from './known/kubelet-rejects-cgroups.ts';
+import { kubeletRejectsConfig } from './known/kubelet-rejects-config.ts';
+import { kubeletUnhealthy } from './known/kubelet-unhealthy.ts';
+import { logindConfigBroken } from './known/logind-config-broken.ts';
+import { logindDelayShadowed } from './known/logind-delay-shadowed.ts';
+import { logindNotAnswering } from './known/logind-not-answering.ts';
+import { nestedCgroupLeak } from './known/nested-cgroup-leak.ts';
+import { podCgroupsLeaked } from './known/pod-cgroups-leaked.ts';
+import { podHierarchyMissing } from './known/pod-hierarchy-missing.ts';
+import { networkNotReady } from './known/pod-network-not-ready.ts';
+import { podSliceTimeout } from './known/pod-slice-timeout.ts';
+import { podsCannotStart } from './known/pods-cannot-start.ts';
+import { rebootPending } from './known/reboot-pending.ts';
+import { runNotUndone } from './known/run-not-undone.ts';
+import { runUnfinished } from './known/run-unfinished.ts';
+import { swapComesBack } from './known/swap-comes-back.ts';
+import { swapIsOn } from './known/swap-is-on.ts';
+import { sysctlChangesAtBoot } from './known/sysctl-changes-at-boot.ts';
+import { sysctlKeyMissing } from './known/sysctl-key-missing.ts';
+import { systemdJobStuck } from './known/systemd-job-stuck.ts';
+import { systemdOverloaded } from './known/systemd-overloaded.ts';
+import { directiveSkipped } from './known/unit-directive-skipped.ts';
+import { upgradeConfigRejected } from './known/upgrade-config-rejected.ts';
+import { upgradeFlagRemoved } from './known/upgrade-flag-removed.ts';
+import { upgradeGateRejected } from './known/upgrade-gate-rejected.ts';
+import { upgradeNotKnown } from './known/upgrade-not-known.ts';
+import { upgradeRuntimeTooOld } from './known/upgrade-runtime-too-old.ts';
 
 /** By daemon. A run may not make one of these fail that passed before it. */
 export const VITAL_SIGN: ReadonlyMap<string, Check> = new Map([
@@ -38,24 +65,66 @@ export const VITAL_SIGN: ReadonlyMap<string, Check> = new Map([
 
 export const VITAL_CHECKS: readonly Check[] = [...VITAL_SIGN.values()];
 
-/** Causes come before their symptoms. */
-const CHECKS: readonly Check[] = [
+/** What each daemon's files must pass before a run may restart it. */
+export const RUNTIME_STARTS: readonly Check[] = [containerdCannotStart, criCannotStart];
+export const KUBELET_STARTS: readonly Check[] = [kubeletCannotStart, checkpointStale, kubeletRejectsCgroups, swapIsOn];
+
+/** Causes come before what they explain. */
+export const CHECKS: readonly Check[] = [
   runUnfinished,
-  undoFailed,
+  runNotUndone,
+  controllerMissing,
+  systemdJobStuck,
   containerdCannotStart,
+  criCannotStart,
+  criNotAnswering,
+  kubeletFlagsLost,
+  kubeletConfigUnread,
   kubeletCannotStart,
-  ...VITAL_CHECKS,
+  checkpointStale,
+  kubeletRejectsCgroups,
+  swapIsOn,
+  kernelDefaultsNotKept,
+  kubeletRejectsConfig,
+  kubeletUnhealthy,
   podsCannotStart,
   directiveSkipped,
-  driverMismatch,
-  logindConfigBroken,
-  shutdownNotDelayed,
   criTableReplaced,
+  criTableIgnored,
+  runcOptionIgnored,
+  flagBeatsConfig,
+  driverMismatch,
+  containerInWrongCgroup,
+  networkNotReady,
+  logindNotAnswering,
+  podHierarchyMissing,
+  podSliceTimeout,
+  nestedCgroupLeak,
+  logindConfigBroken,
+  logindDelayShadowed,
+  kubeletHoldsNoLock,
+  daemonNotEnabled,
+  swapComesBack,
+  cgroupVersionUnsupported,
+  kubeletOpenToAnonymous,
+  kubeletDropInIgnored,
+  kubeletDropInShadowed,
+  kubeletKeyUnknown,
   dropInIgnored,
   evictionDefaultsDropped,
   commandCopyIsStale,
+  daemonOlderThanFiles,
+  sysctlKeyMissing,
+  sysctlChangesAtBoot,
+  bootConfigBroken,
+  cmdlineDiscarded,
+  cmdlineNotGenerated,
+  rebootPending,
+  systemdOverloaded,
+  podCgroupsLeaked,
+  upgradeFlagRemoved,
+  upgradeGateRejected,
+  upgradeConfigRejected,
+  upgradeRuntimeTooOld,
+  upgradeNotKnown,
 ];
-
-export function findingsOf(facts: Facts): Finding[] {
-  return CHECKS.flatMap((check) => check(facts));
-}

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { liveKubeletDriver, nextKubeletDriver } from '../facts/cgroup-drivers.ts';
 import { sourceOf } from '../facts/containerd/config.ts';
 import type { Facts } from '../facts/facts.ts';
-import { startedAt } from '../facts/systemd/service.ts';
+import { type Service, startedAt } from '../facts/systemd/service.ts';
 import { lookUp, nameOf, sameValue, splitField } from '../formats/kubelet/config-keys.ts';
 import { FIELDS } from '../formats/kubelet/fields.ts';
 import { lastFlag } from '../formats/kubelet/flags.ts';
@@ -20,11 +20,16 @@ interface Difference {
   disruptive: boolean;
 }
 
+function editedSinceStart({ files }: Facts, service: Service, paths: string[]): string[] {
+  const started = startedAt(files, service) ?? Infinity;
+  return paths.filter((path) => (files.stat(path)?.changedAt ?? 0) > started);
+}
+
 function changing(name: string, from: Json | undefined, to: Json | undefined): string {
   return `${name} from ${JSON.stringify(from ?? null)} to ${JSON.stringify(to ?? null)}`;
 }
 
-function kubeletDifferences(facts: Facts, managed: Set<string>): Difference[] {
+export function kubeletDifferences(facts: Facts, managed: Set<string>): Difference[] {
   const { process, installed } = facts.kubelet;
   const { config, flags } = facts.next.kubelet;
   if (!process) return [];
@@ -45,8 +50,12 @@ function kubeletDifferences(facts: Facts, managed: Set<string>): Difference[] {
     differences.push({ what: `--${name}`, source: to?.words[0].source, disruptive: DISRUPTIVE_FLAGS.includes(name) });
   }
   const live = process.config;
-  if (!live)
-    return [...differences, { what: 'whatever was edited in its config files since it started', disruptive: false }];
+  if (!live) {
+    const inputs = [...config.dropIns, ...(config.mainFile ? [config.mainFile] : []), ...config.directories];
+    const [file] = editedSinceStart(facts, facts.system.kubelet, inputs);
+    const what = 'whatever was edited in its config files since it started';
+    return [...differences, { what, source: file ? { file } : undefined, disruptive: false }];
+  }
   for (const field of FIELDS.filter(({ name }) => name !== 'cgroupDriver')) {
     const entries = { ...objectIn(live, [field.name]), ...objectIn(config.values, [field.name]) };
     for (const key of splitField(field, entries)) {
@@ -64,7 +73,7 @@ function kubeletDifferences(facts: Facts, managed: Set<string>): Difference[] {
   return differences;
 }
 
-function containerdDifferences(before: Facts, after: Facts): Difference[] {
+export function containerdDifferences(before: Facts, after: Facts): Difference[] {
   const live = after.containerd.cri?.config;
   const next = after.next.containerd;
   const differences: Difference[] = [];
@@ -82,10 +91,13 @@ function containerdDifferences(before: Facts, after: Facts): Difference[] {
     if (ours || isDeepStrictEqual(getIn(before.next.containerd.cri, path), value)) continue;
     differences.push({ what: path.join('.'), source: sourceOf(next, path), disruptive: false });
   }
-  const started = startedAt(before.files, before.system.containerd) ?? Infinity;
-  for (const { path } of before.next.containerd.files) {
-    if ((before.files.stat(path)?.changedAt ?? 0) <= started) continue;
-    differences.push({ what: `whatever was edited in ${path} since it started`, disruptive: false });
+  const inputs = before.next.containerd.files.map(({ path }) => path);
+  for (const file of editedSinceStart(before, before.system.containerd, inputs)) {
+    differences.push({
+      what: 'whatever was edited in its config files since it started',
+      source: { file },
+      disruptive: false,
+    });
   }
   return differences;
 }

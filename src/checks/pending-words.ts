@@ -1,9 +1,7 @@
 // A new grub.cfg, and a reboot, also bring other people's edits to the command line into force.
-import { canonical, decidesWhatBoots, keyOf } from '../formats/cmdline.ts';
+import { decidesWhatBoots, keyOf } from '../formats/cmdline.ts';
 import { error, type Finding, type Source, warning } from '../model/finding.ts';
-
-/** Ubuntu's GRUB adds it from a variable, so no entry shows it. */
-const SET_AT_BOOT = 'vt.handoff';
+import { wordsLacking } from './boot-lines.ts';
 
 /** `from` and `to` hold the undeclared words only. */
 export function pendingWords(
@@ -12,13 +10,9 @@ export function pendingWords(
   to: string[],
   sourceOf: (keys: string[]) => Source,
 ): Finding[] {
-  const lacking = (words: string[], others: string[]): string[] =>
-    words.filter(
-      (word) => keyOf(word) !== SET_AT_BOOT && !others.some((other) => canonical(other) === canonical(word)),
-    );
   const differences = [
-    ...lacking(to, from).map((word) => ({ word, what: `adds ${word} to` })),
-    ...lacking(from, to).map((word) => ({ word, what: `takes ${word} off` })),
+    ...wordsLacking(to, from).map((word) => ({ word, what: `adds ${word} to` })),
+    ...wordsLacking(from, to).map((word) => ({ word, what: `takes ${word} off` })),
   ];
   return differences.map(({ word, what }) => {
     const message = `${doing} also ${what} the kernel command line, which is not declared.`;

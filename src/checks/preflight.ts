@@ -3,17 +3,24 @@ import { nextKubeletDriver, nextPodLayout, nextRuntimeDriver } from '../facts/cg
 import type { Facts } from '../facts/facts.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { quoteValue } from '../formats/redact.ts';
-import { error, type Finding, where } from '../model/finding.ts';
+import { error, type Finding, isError, where } from '../model/finding.ts';
 import { type Action, restartedUnits } from '../model/plan.ts';
 import type { Setting } from '../model/setting.ts';
-import { containerdCannotStart, criNotAnswering } from './containerd.ts';
-import { findingsOf } from './index.ts';
-import { kubeletCannotStart, podsCannotStart } from './kubelet.ts';
-import { logindConfigBroken } from './logind.ts';
-import { kernelDefaultsNotKept, swapComesBack } from './next-boot.ts';
+import type { Spec } from '../model/spec.ts';
+import { findingsOf, withWaivers } from './diagnose.ts';
+import { KUBELET_STARTS, RUNTIME_STARTS } from './index.ts';
+import { criNotAnswering } from './known/cri-not-answering.ts';
+import { kernelDefaultsNotKept } from './known/kernel-defaults-not-kept.ts';
+import { logindConfigBroken } from './known/logind-config-broken.ts';
+import { podsCannotStart } from './known/pods-cannot-start.ts';
+import { swapComesBack } from './known/swap-comes-back.ts';
 import { pendingContainerdEdits, pendingKubeletEdits } from './pending-edits.ts';
 
+/** The plan says more about these itself. */
+const FORESEEN_BY_PLAN = ['reboot-pending', 'cmdline-not-generated', 'sysctl-key-missing'];
+
 export interface Proposal {
+  spec: Spec;
   before: Facts;
   after: Facts;
   actions: Action[];
@@ -35,16 +42,17 @@ function podsCouldNotStart({ before, after }: Proposal): Finding[] {
   return [error('cgroup-driver-mismatch', { message, remedy: 'Keep cgroup.driver declared.' })];
 }
 
-/** What a withdrawn setting had mended comes back with the old files. A fault with no file is about the processes. */
-function faultsBroughtBack({ before, after }: Proposal): Finding[] {
-  const known = new Set(findingsOf(before).map(({ id }) => id));
-  return findingsOf(after)
-    .filter(({ id, source }) => source && !known.has(id))
+/** Such as what a withdrawn setting had mended. A fault with no file is about the processes, which are yet to change. */
+function faultsBroughtAbout({ before, after }: Proposal): Finding[] {
+  if (after.files === before.files) return [];
+  const known = new Set(findingsOf(before, 'files').map(({ id }) => id));
+  return findingsOf(after, 'files')
+    .filter(({ id, source }) => source && !known.has(id) && !FORESEEN_BY_PLAN.includes(id))
     .map((finding) => ({ ...finding, severity: 'warning' }));
 }
 
 export function preflight(proposal: Proposal): Finding[] {
-  const { before, after, actions, reboots, settings, withdrawn } = proposal;
+  const { spec, before, after, actions, reboots, settings, withdrawn } = proposal;
   const managed = new Set([...settings, ...withdrawn].map(({ key }) => key));
   const manages = (prefix: string): boolean => [...managed].some((key) => key.startsWith(prefix));
   const [kubeletRestarts, containerdRestarts] = [KUBELET, CONTAINERD].map(
@@ -52,8 +60,8 @@ export function preflight(proposal: Proposal): Finding[] {
   );
 
   const obstacles = [
-    ...(manages('cgroup.driver') || containerdRestarts ? containerdCannotStart(after) : []),
-    ...(manages('kubelet.') || kubeletRestarts ? kubeletCannotStart(after) : []),
+    ...(manages('cgroup.driver') || containerdRestarts ? RUNTIME_STARTS.flatMap((find) => find(after)) : []),
+    ...(manages('kubelet.') || kubeletRestarts ? KUBELET_STARTS.flatMap((find) => find(after)) : []),
     // A kubelet that starts without a runtime exits.
     ...(kubeletRestarts && !containerdRestarts ? criNotAnswering(after) : []),
     ...(settings.some(({ key, nextHolds }) => key.startsWith('logind.') && !nextHolds)
@@ -64,11 +72,12 @@ export function preflight(proposal: Proposal): Finding[] {
     ...podsCouldNotStart(proposal),
     ...(podsCannotStart(before).length === 0 ? podsCannotStart(after) : []),
   ];
-  if (obstacles.length > 0) return obstacles;
+  if (withWaivers(obstacles, spec).some(isError)) return obstacles;
   return [
+    ...obstacles,
     ...settings.filter(({ nextHolds }) => !nextHolds).map(cannotWin),
     ...(containerdRestarts ? pendingContainerdEdits(before, after) : []),
     ...(kubeletRestarts ? pendingKubeletEdits(after, managed) : []),
-    ...faultsBroughtBack(proposal),
+    ...faultsBroughtAbout(proposal),
   ];
 }

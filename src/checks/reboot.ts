@@ -1,6 +1,7 @@
 // What keeps a node from rebooting well.
 import type { Facts } from '../facts/facts.ts';
 import { error, type Finding, warning } from '../model/finding.ts';
+import { daemonNotEnabled } from './known/daemon-not-enabled.ts';
 
 export function noFallback(reason: string, remedy: string): Finding {
   const message = `There is no fallback: if the new command line does not boot, the node stays down. ${reason}.`;
@@ -15,18 +16,6 @@ function inhibited({ logind: { blockers } }: Facts): Finding[] {
   return [error('reboot-inhibited', { message, remedy: 'See `systemd-inhibit --list`, and try again later.' })];
 }
 
-/** No boot would start it: neither the trial nor the one back. */
-function daemonsNotEnabled({ system }: Facts): Finding[] {
-  return [system.containerd, system.kubelet]
-    .filter(({ pid, unwanted }) => pid !== 0 && unwanted)
-    .map(({ name }) =>
-      error('daemon-not-enabled', {
-        message: `${name} runs, but would not start after a reboot.`,
-        remedy: `Run \`systemctl enable ${name}\`.`,
-      }),
-    );
-}
-
 export function rebootObstacles(facts: Facts): Finding[] {
-  return [...inhibited(facts), ...daemonsNotEnabled(facts)];
+  return [...inhibited(facts), ...daemonNotEnabled(facts)];
 }

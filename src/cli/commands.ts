@@ -1,14 +1,14 @@
-import { LimitError, selectHosts } from '../fleet/limit.ts';
-import { loadInventory } from '../inventory/load.ts';
+import type { Job } from '../fleet/fleet.ts';
 import { InventoryError } from '../inventory/problems.ts';
 import type { Command, ProgressEvent } from '../model/result.ts';
 import type { Inventory } from '../model/spec.ts';
+import { UsageError } from '../model/usage-error.ts';
 import { inventoryAsJson, problemsAsJson, resultsAsJson } from '../report/json.ts';
 import { TextReport } from '../report/text.ts';
 import { BAD_USAGE, exitCode } from './exit-codes.ts';
+import { inventoryFor, type Targets } from './targets.ts';
 
-export interface Options {
-  limit?: string;
+export interface Options extends Targets {
   json?: boolean;
   verbose?: boolean;
   concurrency: number;
@@ -16,6 +16,10 @@ export interface Options {
   reboot?: boolean;
   takeOver?: boolean;
   to?: string;
+  /** A minor version. */
+  kubernetes?: number;
+  /** For `explain`. */
+  key?: string;
 }
 
 const ON_INTERRUPT: Partial<Record<Command, string>> = {
@@ -25,7 +29,8 @@ const ON_INTERRUPT: Partial<Record<Command, string>> = {
 
 function textFor(stream: NodeJS.WriteStream): TextReport {
   const forced = (process.env.FORCE_COLOR ?? '0') !== '0';
-  return new TextReport(!process.env.NO_COLOR && (forced || (stream.isTTY && stream.hasColors()) === true));
+  const colored = !process.env.NO_COLOR && (forced || (stream.isTTY && stream.hasColors()) === true);
+  return new TextReport(colored, stream.columns || Infinity);
 }
 
 /** A second signal ends the process as usual. Each node then undoes its open run by itself. */
@@ -40,8 +45,27 @@ function abortOnInterrupt(doing: string): AbortSignal {
   return controller.signal;
 }
 
+async function jobFor(command: Command, { to, kubernetes, key = '' }: Options): Promise<Job> {
+  if (command === 'rollback') return { command, to };
+  if (command === 'doctor') return { command, upgrade: kubernetes };
+  if (command !== 'explain') return { command };
+  const { keyAdvice, traceOf } = await import('../facts/origins/index.ts');
+  const trace = traceOf(key);
+  if (!trace) throw new UsageError(`"${key}" is not a key that can be explained. ${keyAdvice(key)}`);
+  return { command, trace };
+}
+
 async function contactHosts(command: Command, inventory: Inventory, options: Options): Promise<number> {
-  const { json, verbose = false, concurrency, disrupt = false, reboot = false, takeOver = false, to } = options;
+  const {
+    json,
+    verbose = false,
+    concurrency,
+    disrupt = false,
+    reboot = false,
+    takeOver = false,
+    local = false,
+  } = options;
+  const job = await jobFor(command, options);
   // Loaded late: `validate` needs neither SSH nor the engine.
   const { runOnFleet } = await import('../fleet/fleet.ts');
   const progress = textFor(process.stderr);
@@ -50,12 +74,12 @@ async function contactHosts(command: Command, inventory: Inventory, options: Opt
   };
   const doing = ON_INTERRUPT[command];
   const signal = doing ? abortOnInterrupt(doing) : new AbortController().signal;
-  const results = await runOnFleet(command, inventory, {
+  const results = await runOnFleet(job, inventory, {
     concurrency,
     disrupt,
     reboot,
     takeOver,
-    to,
+    local,
     signal,
     onProgress,
   });
@@ -69,16 +93,20 @@ async function contactHosts(command: Command, inventory: Inventory, options: Opt
 }
 
 /** Gives the exit code. */
-export async function runCommand(command: Command | 'validate', file: string, options: Options): Promise<number> {
+export async function runCommand(
+  command: Command | 'validate',
+  file: string | undefined,
+  options: Options,
+): Promise<number> {
   try {
-    const { name, hosts } = await loadInventory(file);
-    const inventory = { name, hosts: options.limit === undefined ? hosts : selectHosts(hosts, options.limit) };
+    const inventory = await inventoryFor(file, options);
     if (command !== 'validate') return await contactHosts(command, inventory, options);
     process.stdout.write(options.json ? inventoryAsJson(inventory) : textFor(process.stdout).inventory(inventory));
     return 0;
   } catch (cause) {
-    if (!(cause instanceof InventoryError || cause instanceof LimitError)) throw cause;
-    const problems = cause instanceof InventoryError ? cause.problems : [{ file, message: cause.message }];
+    if (!(cause instanceof InventoryError || cause instanceof UsageError)) throw cause;
+    const problems =
+      cause instanceof InventoryError ? cause.problems : [{ file: file ?? 'provision', message: cause.message }];
     process.stderr.write(textFor(process.stderr).problems(problems));
     if (options.json) process.stdout.write(problemsAsJson(command, problems));
     return BAD_USAGE;

@@ -1,64 +1,83 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import { RUN_ID } from '../model/journal.ts';
+import { Command, CommanderError, Option } from 'commander';
+import type { Command as HostCommand } from '../model/result.ts';
+import { addHost, joinPatterns, minorVersion, positiveInteger, runId } from './arguments.ts';
 import { type Options, runCommand } from './commands.ts';
 import { BAD_USAGE } from './exit-codes.ts';
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
 
-const COMMANDS = [
-  ['validate', 'check an inventory offline, and list its hosts', 'inventory.yaml'],
-  ['plan', 'show the diffs, reloads and restarts that apply would make', 'inventory.yaml --limit workers'],
-  [
-    'apply',
-    'change the hosts, prove the result, and roll back what cannot be proven',
-    "inventory.yaml --limit 'node*,!node3'",
-  ],
-  ['check', 'compare what is declared with what runs now and after a restart', 'inventory.yaml --json'],
-  ['history', 'list the runs that each host has recorded, newest first', 'inventory.yaml --limit node1'],
-  ['rollback', 'undo the last run that changed something', 'inventory.yaml --to 20261225T190950Z-3fa9'],
-] as const;
-
-function positiveInteger(text: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('It must be a whole number, 1 or more.');
-  return Number(text);
-}
-
-function runId(text: string): string {
-  if (!RUN_ID.test(text)) throw new InvalidArgumentError('It must be a whole id from `provision history`.');
-  return text;
-}
-
-/** A second --limit adds to the first. Replacing it would drop an exclusion without a word. */
-function joinPatterns(pattern: string, earlier: string | undefined): string {
-  return earlier === undefined ? pattern : `${earlier},${pattern}`;
-}
-
 const program = new Command('provision').description(description).version(version).exitOverride();
 
-for (const [name, summary, example] of COMMANDS) {
-  const command = program
+function subcommand(name: HostCommand | 'validate', summary: string, example: string): Command {
+  return program
     .command(name)
     .description(summary)
-    .argument('<inventory>', 'the inventory file')
     .option('--limit <pattern>', 'hosts, groups or globs, separated by commas; ! excludes', joinPatterns)
     .option('--json', 'print one JSON document')
     .addHelpText('after', `\nExample:\n  provision ${name} ${example}`)
-    .action(async (file: string, options: Options) => {
+    .action(async (file: string | undefined, options: Options) => {
       process.exitCode = await runCommand(name, file, options);
     });
-  if (name === 'validate') continue;
-  command
+}
+
+function reading(name: HostCommand, summary: string, example: string): Command {
+  return subcommand(name, summary, example)
+    .option('--local', 'this machine, with no SSH; needs root')
     .option('--concurrency <n>', 'how many hosts at once', positiveInteger, 10)
-    .option('--verbose', 'show every setting, every diff and all progress');
-  if (name === 'check' || name === 'history') continue;
-  if (name === 'rollback') command.option('--to <run>', 'keep this run, and undo all that came after it', runId);
-  command
+    .option('--verbose', 'show all details and all progress');
+}
+
+function changing(name: HostCommand, summary: string, example: string): Command {
+  return reading(name, summary, example)
+    .argument(...INVENTORY)
     .option('--disrupt', 'allow changes that recreate running pods')
     .option('--reboot', 'boot a changed kernel command line; with pods, needs --disrupt too')
     .option('--take-over', 'take a node from the inventory that it answers to');
 }
+
+function anyHost(name: HostCommand, summary: string, example: string): Command {
+  const host = new Option('--host <address>', '[USER@]HOST[:PORT], in place of an inventory; can be repeated');
+  return reading(name, summary, example)
+    .argument('[inventory]', 'the inventory file')
+    .addOption(host.argParser(addHost).conflicts('local'));
+}
+
+const INVENTORY = ['<inventory>', 'the inventory file'] as const;
+
+subcommand('validate', 'check an inventory offline, and list its hosts', 'inventory.yaml').argument(...INVENTORY);
+changing('plan', 'show the diffs, reloads and restarts that apply would make', 'inventory.yaml --limit workers');
+changing(
+  'apply',
+  'change the hosts, prove the result, and roll back what cannot be proven',
+  "inventory.yaml --limit 'node*,!node3'",
+);
+reading('check', 'compare what is declared with what runs now and after a restart', 'inventory.yaml --json').argument(
+  ...INVENTORY,
+);
+anyHost('doctor', 'find what is wrong with a node, and the file that causes it', '--host ops@node7').option(
+  '--kubernetes <version>',
+  'also find what that kubelet would reject',
+  minorVersion,
+);
+anyHost('explain', 'show every file and flag that sets a key, and the winner', 'inventory.yaml kubelet.config.maxPods')
+  .argument('[key]', 'such as kubelet.config.maxPods, cgroup.driver or kernel.sysctl.vm.swappiness')
+  .usage('[options] [inventory] <key>')
+  .action(async (first: string | undefined, second: string | undefined, options: Options, command: Command) => {
+    // commander allows no optional argument before a required one.
+    const [file, key] = second === undefined && (options.host || options.local) ? [undefined, first] : [first, second];
+    if (key === undefined) command.error("error: missing required argument 'key'");
+    process.exitCode = await runCommand('explain', file, { ...options, key });
+  });
+reading('history', 'list the runs that each host has recorded, newest first', 'inventory.yaml --limit node1').argument(
+  ...INVENTORY,
+);
+changing('rollback', 'undo the last run that changed something', 'inventory.yaml --to 20261225T190950Z-3fa9').option(
+  '--to <run>',
+  'keep this run, and undo all that came after it',
+  runId,
+);
 
 // A reader that has gone, such as `head`, must not cut a run short.
 for (const stream of [process.stdout, process.stderr]) {

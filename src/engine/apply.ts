@@ -41,7 +41,7 @@ export async function apply(context: HostContext): Promise<Outcome> {
   if (outcome.status !== 'changed' || !plan || !record) return outcome;
   if (plan.rehearsal) {
     context.report('rehearsing', "the kubelet's new configuration");
-    await rehearse(shell, plan.rehearsal);
+    await rehearse(reader, plan.rehearsal);
   }
   if (signal.aborted) return { status: 'skipped', settings: outcome.settings, findings: [] };
 

@@ -1,4 +1,4 @@
-import { findingsOf } from '../checks/index.ts';
+import { diagnose, withWaivers } from '../checks/diagnose.ts';
 import type { Facts } from '../facts/facts.ts';
 import type { Outcome } from '../model/result.ts';
 import { type Setting, statusOf } from '../model/setting.ts';
@@ -25,6 +25,12 @@ export function assess(spec: Spec, facts: Facts): Outcome {
   return {
     status,
     settings,
-    findings: [...findingsOf(facts), ...STEPS.flatMap((step) => step.diagnose?.(spec, facts) ?? [])],
+    findings: [
+      ...diagnose(facts, spec, 'always'),
+      ...withWaivers(
+        STEPS.flatMap((step) => step.diagnose?.(spec, facts) ?? []),
+        spec,
+      ),
+    ],
   };
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Check, quoting } from '../checks/check.ts';
 import { VITAL_CHECKS, VITAL_SIGN } from '../checks/index.ts';
-import { directiveSkipped } from '../checks/kubelet.ts';
+import { directiveSkipped } from '../checks/known/unit-directive-skipped.ts';
 import type { Facts } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
 import { complaintOf, hasFailed, serviceOf } from '../facts/services.ts';

@@ -5,7 +5,6 @@ import { noFallback, rebootObstacles } from '../checks/reboot.ts';
 import { type Boot, cgroupVersionOn, resolveBoot } from '../facts/boot/index.ts';
 import type { Facts } from '../facts/facts.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
-import { keyOf } from '../formats/cmdline.ts';
 import { render } from '../formats/templates.ts';
 import type { Finding } from '../model/finding.ts';
 import { type Action, type FileChange, type Plan, REBOOT_REQUIRED } from '../model/plan.ts';
@@ -32,10 +31,7 @@ function rebootRequired(pending: boolean, { files }: Facts): FileChange[] {
 }
 
 function othersEdits(managed: string[], old: Boot, fresh: Boot, reboots: boolean): Finding[] {
-  const theirs = (words: string[]): string[] =>
-    words.filter(
-      (word) => managedWords(managed, [word]).length === 0 && !['BOOT_IMAGE', 'initrd'].includes(keyOf(word)),
-    );
+  const theirs = (words: string[]): string[] => words.filter((word) => managedWords(managed, [word]).length === 0);
   // A Raspberry Pi's firmware adds and rewrites words, so there the running line never equals the entry.
   const fromRunning = reboots && old.loader !== 'raspberry-pi';
   const [doing, from] = fromRunning ? ['The reboot', old.running] : ['The new entry', old.entry.words];

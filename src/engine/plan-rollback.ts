@@ -1,8 +1,8 @@
 // What the undo scripts of committed runs would do to the node as it is now. No I/O.
 import { isDeepStrictEqual } from 'node:util';
 import { cgroupVersionFindings } from '../checks/cgroup-version.ts';
-import { containerdCannotStart, criNotAnswering } from '../checks/containerd.ts';
-import { kubeletCannotStart } from '../checks/kubelet.ts';
+import { KUBELET_STARTS, RUNTIME_STARTS } from '../checks/index.ts';
+import { criNotAnswering } from '../checks/known/cri-not-answering.ts';
 import { preflight } from '../checks/preflight.ts';
 import { noFallback, rebootObstacles } from '../checks/reboot.ts';
 import { BLS_ENV } from '../facts/boot/entries.ts';
@@ -135,11 +135,11 @@ function reversals(now: Setting[], after: Setting[]): Removal[] {
 function faultsAnyway(now: Facts, restarted: string[]): Set<string> {
   const atStake = restarted.filter((unit) => !daemonsDown(now).includes(unit));
   const faults = [
-    ...criNotAnswering(now),
-    ...(atStake.includes(CONTAINERD) ? [] : containerdCannotStart(now)),
-    ...(atStake.includes(KUBELET) ? [] : kubeletCannotStart(now)),
+    criNotAnswering,
+    ...(atStake.includes(CONTAINERD) ? [] : RUNTIME_STARTS),
+    ...(atStake.includes(KUBELET) ? [] : KUBELET_STARTS),
   ];
-  return new Set(faults.map(({ id }) => id));
+  return new Set(faults.flatMap((find) => find(now)).map(({ id }) => id));
 }
 
 /** `runs` come newest first. Throws `Refusal`. */
@@ -175,7 +175,7 @@ export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolea
   const after = foresee(onOldFiles, actions, reboots ? cgroupVersion : undefined);
   const known = faultsAnyway(now, reboots ? [CONTAINERD, KUBELET] : restartedUnits(actions));
   const findings = [
-    ...preflight({ before: now, after, actions, reboots, settings: [], withdrawn: settings }).filter(
+    ...preflight({ spec: {}, before: now, after, actions, reboots, settings: [], withdrawn: settings }).filter(
       ({ id }) => !known.has(id),
     ),
     ...(words && cgroupVersion !== now.system.cgroupVersion ? cgroupVersionFindings(after, cgroupVersion, words) : []),

@@ -46,10 +46,10 @@ function withReloads(intents: Intent[], { system }: Facts): Intent[] {
 export function foresee(facts: Facts, actions: Operation[], cgroupVersion = facts.system.cgroupVersion): Facts {
   const lastSwapAction = actions.findLast(({ kind }) => kind === 'swap-off' || kind === 'swap-on');
   const swapIsOn = lastSwapAction ? lastSwapAction.kind === 'swap-on' : facts.system.swapIsOn;
-  const files = actions.reduce(
-    (tree, action) => (action.kind === 'discard-checkpoint' ? tree.with(action.path, null) : tree),
-    facts.files,
-  );
+  const files = actions.reduce((tree, action) => {
+    if (action.kind === 'set-sysctl') return tree.with(action.path, action.value);
+    return action.kind === 'discard-checkpoint' ? tree.with(action.path, null) : tree;
+  }, facts.files);
   return withFiles({ ...facts, system: { ...facts.system, swapIsOn, cgroupVersion } }, files);
 }
 
@@ -107,6 +107,6 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
     findings:
       impossible.length > 0
         ? impossible
-        : [...preflight({ before, after, actions, reboots, settings, withdrawn: gone }), ...findings],
+        : [...preflight({ spec, before, after, actions, reboots, settings, withdrawn: gone }), ...findings],
   };
 }

@@ -1,5 +1,6 @@
+import { withWaivers } from '../checks/diagnose.ts';
 import type { Facts } from '../facts/facts.ts';
-import { error, type Finding, Refusal } from '../model/finding.ts';
+import { error, type Finding, isError, Refusal } from '../model/finding.ts';
 import { allActions, describeOperation, isEmpty, type Plan } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import type { Spec } from '../model/spec.ts';
@@ -26,7 +27,7 @@ export function otherOwner(inventory: string, { records: { state } }: Facts): Fi
 
 /** Whether a plan may go ahead: `changed`, `blocked` or `refused`. */
 export function verdictOn(plan: Plan, findings: Finding[], facts: Facts, disrupt: boolean): Omit<Outcome, 'settings'> {
-  const errors = findings.filter(({ severity }) => severity === 'error');
+  const errors = findings.filter(isError);
   if (errors.length > 0) return { status: 'refused', findings: errors };
   const disruptive = allActions(plan).filter(({ impact }) => impact === 'recreate-pods' || impact === 'reboot');
   if (disrupt || disruptive.length === 0 || facts.containerd.containers.length === 0) {
@@ -51,7 +52,7 @@ export function propose(
   if (owner && !takeOver) return { ...current, status: 'refused', findings: [owner] };
   try {
     const { plan, findings } = makePlan(inventory, spec, facts, reboot);
-    const verdict = verdictOn(plan, findings, facts, disrupt);
+    const verdict = verdictOn(plan, withWaivers(findings, spec), facts, disrupt);
     return verdict.status !== 'refused' && isEmpty(plan) ? current : { ...current, ...verdict };
   } catch (cause) {
     if (cause instanceof Refusal) return { ...current, status: 'refused', findings: cause.findings };

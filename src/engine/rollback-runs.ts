@@ -1,7 +1,9 @@
 // Which runs a rollback undoes, and what rules one out.
+
 import type { Facts } from '../facts/facts.ts';
 import { type Problem, Refusal } from '../model/finding.ts';
 import { changedSomething, type Journal, type JournalEntry } from '../model/journal.ts';
+import type { RunFindingId } from '../model/run-findings.ts';
 import { daemonsDown, defaultEntryFile } from './run-record.ts';
 
 /** The one run to undo, or the last one to keep. */
@@ -53,7 +55,7 @@ const minorOf = (version: string): string => version.split('.', 2).join('.');
 
 /** The undo script was written for the node as it was then. */
 export function refuseIfOutdated({ id, kubelet, containerd, before }: JournalEntry, facts: Facts): void {
-  const refuse = (finding: string, message: string): never => {
+  const refuse = (finding: RunFindingId, message: string): never => {
     const problem: Problem = { message, remedy: APPLY_INSTEAD };
     throw new Refusal(finding, problem);
   };

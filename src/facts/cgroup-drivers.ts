@@ -10,7 +10,7 @@ import { defaultDriver, driverKey } from './containerd/handlers.ts';
 import type { Facts } from './facts.ts';
 
 /** Such a kubelet asks containerd at start, and ignores its own cgroupDriver. */
-function followsRuntime({ containerd }: Facts, minor: number, config: JsonObject): boolean {
+export function followsRuntime({ containerd }: Facts, minor: number, config: JsonObject): boolean {
   const gate = getIn(config, ['featureGates', 'KubeletCgroupDriverFromCRI']) ?? minor >= 31;
   return gate === true && atLeast(containerd.installed.version, 2);
 }

@@ -6,7 +6,7 @@ import type { FileTree } from './file-tree.ts';
 import type { Reader } from './reader.ts';
 import { dropIns, vendorDirectories } from './systemd/drop-ins.ts';
 
-const DEFAULT_SECONDS = 5;
+export const DEFAULT_DELAY_SECONDS = 5;
 const MANAGER = ['org.freedesktop.login1', '/org/freedesktop/login1', 'org.freedesktop.login1.Manager'];
 
 /** A member is undefined where logind did not answer. */
@@ -52,7 +52,7 @@ export function resolveLogind(files: FileTree, systemdVersion: number): NextLogi
     roots.map((root) => `${root}/logind.conf.d`),
   ).map((entry) => entry.path);
 
-  const next: NextLogind = { seconds: DEFAULT_SECONDS, assignments: [], dropIns: extras };
+  const next: NextLogind = { seconds: DEFAULT_DELAY_SECONDS, assignments: [], dropIns: extras };
   // 262 reads no file at all if one drop-in is a directory or a link to /dev/null.
   const odd = extras.find((file) => ['directory', 'other'].includes(files.stat(file)?.kind ?? ''));
   if (odd && systemdVersion === 262) return { ...next, brokenAt: { file: odd } };

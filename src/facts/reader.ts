@@ -24,10 +24,10 @@ export class Reader {
   private readonly remembered = new Map<string, Promise<Answer>>();
 
   constructor(private readonly shell: Shell) {
-    shell.load(shellLibrary('read', 'cri'));
+    shell.load(shellLibrary('read', 'cri', 'rehearse'));
   }
 
-  /** Calls a function of read.sh or cri.sh. */
+  /** Calls a function of read.sh, cri.sh or rehearse.sh. */
   call(...words: string[]): Promise<Reply> {
     return this.shell.run(words);
   }

@@ -12,6 +12,12 @@ export function hasFailed({ activeState, pid, oneshot }: Service): boolean {
   return activeState === 'failed' || (activeState === 'activating' && pid === 0 && !oneshot);
 }
 
+/** The last line of the past ten minutes that holds `text`. */
+export function lastLogged({ questions }: Facts, unit: string, text: string): string | undefined {
+  const { ok, text: line } = questions.call('last_logged', unit, '10', text);
+  return (ok && complaintIn(line)) || undefined;
+}
+
 export function complaintOf({ questions }: Facts, service: Service): string | undefined {
   const { ok, text } = questions.ask(...journalCommand(service));
   return (ok && complaintIn(text)) || undefined;

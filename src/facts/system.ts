@@ -89,7 +89,11 @@ export async function readSystem(reader: Reader): Promise<System> {
   }
   if (installed('crio') && !installed('containerd')) throw otherRuntime('CRI-O');
   for (const { name, loadState } of [kubelet, containerd]) {
-    if (loadState === 'masked') throw unsupported(`${name} is masked.`, `Run \`systemctl unmask ${name}\`.`);
+    if (loadState === 'masked')
+      throw new Refusal('daemon-masked', {
+        message: `${name} is masked.`,
+        remedy: `Run \`systemctl unmask ${name}\`.`,
+      });
     if (loadState === 'not-found')
       throw unsupported(`This host has no ${name}.`, 'Install it first: provision installs no packages.');
   }

@@ -1,8 +1,7 @@
 import { wildcardToRegExp } from '../formats/glob.ts';
 import { closest } from '../formats/suggest.ts';
 import type { Host } from '../model/spec.ts';
-
-export class LimitError extends Error {}
+import { UsageError } from '../model/usage-error.ts';
 
 /** `--limit`: host names, group names and globs, separated by commas. A `!` excludes. */
 export function selectHosts(hosts: Host[], limit: string): Host[] {
@@ -12,7 +11,7 @@ export function selectHosts(hosts: Host[], limit: string): Host[] {
     if (found.length > 0) return found;
     // Even for an exclusion: a slip there would change the very host that was meant to be spared.
     const hint = closest(pattern, [...new Set(hosts.flatMap(({ name, groups }) => [name, ...groups]))]);
-    throw new LimitError(`--limit: "${pattern}" matches no host or group.${hint ? ` Did you mean ${hint}?` : ''}`);
+    throw new UsageError(`--limit: "${pattern}" matches no host or group.${hint ? ` Did you mean ${hint}?` : ''}`);
   };
   const patterns = limit.split(',').map((pattern) => pattern.trim());
   const inclusions = patterns.filter((pattern) => !pattern.startsWith('!'));
@@ -21,6 +20,6 @@ export function selectHosts(hosts: Host[], limit: string): Host[] {
     patterns.filter((pattern) => pattern.startsWith('!')).flatMap((pattern) => matching(pattern.slice(1))),
   );
   const selected = hosts.filter((host) => included.has(host) && !excluded.has(host));
-  if (selected.length === 0) throw new LimitError(`--limit: "${limit}" leaves no host.`);
+  if (selected.length === 0) throw new UsageError(`--limit: "${limit}" leaves no host.`);
   return selected;
 }

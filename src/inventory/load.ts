@@ -1,11 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import { MILLISECOND, parseDuration } from '../formats/duration.ts';
-import { localUser } from '../formats/local-user.ts';
 import { fromLeaves, getIn, isObject, type Json, type JsonObject, type KeyPath, startsWith } from '../model/json.ts';
-import type { Host, Inventory, Spec, SshTarget, Timeouts } from '../model/spec.ts';
+import type { Host, Inventory, Spec, SshTarget } from '../model/spec.ts';
 import { joinByKey, splitByKey } from './cmdline.ts';
+import { type DeclaredTimeouts, sshTarget, timeoutsOf } from './connection.ts';
 import { parseInventory } from './document.ts';
 import { type DeclaredFile, FileRenderer, fileFaults } from './files.ts';
 import { blankWithdrawals, type Declared, groupConflicts, layerAt, mergeLayers, placeOf } from './layers.ts';
@@ -17,32 +16,9 @@ import { schemaFaults } from './schema-faults.ts';
 /** A host's merged sections. The schema vouches for the types. */
 interface Sections extends Omit<Spec, 'files'> {
   ssh?: Partial<SshTarget>;
-  timeouts?: Partial<Record<keyof Timeouts, string>>;
+  timeouts?: DeclaredTimeouts;
   files?: Record<string, DeclaredFile>;
   vars?: JsonObject;
-}
-
-function sshTarget(name: string, ssh: Partial<SshTarget>, localPath: (path: string) => string): SshTarget {
-  const user = ssh.user ?? localUser();
-  return {
-    host: ssh.host ?? name,
-    port: ssh.port ?? 22,
-    user,
-    identityFile: ssh.identityFile && localPath(ssh.identityFile),
-    knownHostsFile: ssh.knownHostsFile && localPath(ssh.knownHostsFile),
-    hostKeyChecking: ssh.hostKeyChecking ?? 'strict',
-    sudo: ssh.sudo ?? user !== 'root',
-  };
-}
-
-function timeoutsOf({
-  connect = '30s',
-  verify = '3m',
-  confirm = '3m',
-  reboot = '15m',
-}: Sections['timeouts'] = {}): Timeouts {
-  const ms = (duration: string): number => (parseDuration(duration) ?? 0) / MILLISECOND;
-  return { connect: ms(connect), verify: ms(verify), confirm: ms(confirm), reboot: ms(reboot) };
 }
 
 function resolveHosts(data: Json, folder: string, faults: Fault[]): Host[] {

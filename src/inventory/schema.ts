@@ -1,4 +1,5 @@
 // The inventory's JSON Schema. schema/inventory.schema.json is this, published for editors.
+import { CHECKS } from '../checks/index.ts';
 import { FIELDS, type Field } from '../formats/kubelet/fields.ts';
 import { DECLARABLE_FLAGS } from '../formats/kubelet/flags.ts';
 import { duration, matching } from '../formats/kubelet/types.ts';
@@ -201,6 +202,12 @@ const SECTIONS: JsonObject = {
     },
     'What a run must prove, beyond its settings.',
   ),
+  waive: {
+    description: 'Finding id to the reason why it is accepted. It never skips the verify of a declared setting.',
+    type: 'object',
+    propertyNames: { enum: CHECKS.map(({ id }) => id) },
+    additionalProperties: matching('^[^\\x00-\\x1f\\x7f]*\\S[^\\x00-\\x1f\\x7f]*$', 'a reason, in one line'),
+  },
   vars: { description: 'Any values, for templates.', type: 'object' },
 };
 

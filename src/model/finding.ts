@@ -1,15 +1,9 @@
+import type { JsonObject } from './json.ts';
+import type { RunFindingId } from './run-findings.ts';
+
 export interface Source {
   file: string;
   line?: number;
-}
-
-export interface Finding {
-  /** Stable: scripts may match on it. */
-  id: string;
-  severity: 'error' | 'warning';
-  message: string;
-  remedy: string;
-  source?: Source;
 }
 
 /** A reason why a program would not start, or would not read its configuration. */
@@ -17,17 +11,37 @@ export interface Problem {
   message: string;
   remedy: string;
   source?: Source;
+  /** What was seen, beyond the message. */
+  evidence?: string[];
+  /** The sections of an inventory that would mend it. */
+  inventory?: JsonObject;
+}
+
+export type Severity = 'error' | 'warning';
+
+export interface Finding extends Problem {
+  /** Stable: scripts may match on it. */
+  id: string;
+  severity: Severity;
+  /** The id of the finding that is its root cause. */
+  causedBy?: string;
+  /** Why the inventory accepts it. */
+  waived?: string;
+}
+
+export function isError({ severity, waived }: Finding): boolean {
+  return severity === 'error' && waived === undefined;
 }
 
 export function where({ file, line }: Source): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-export function error(id: string, problem: Problem): Finding {
+export function error(id: RunFindingId, problem: Problem): Finding {
   return { id, severity: 'error', ...problem };
 }
 
-export function warning(id: string, problem: Problem): Finding {
+export function warning(id: RunFindingId, problem: Problem): Finding {
   return { id, severity: 'warning', ...problem };
 }
 
@@ -35,7 +49,7 @@ export function warning(id: string, problem: Problem): Finding {
 export class Refusal extends Error {
   readonly findings: Finding[];
 
-  constructor(id: string, ...problems: Problem[]) {
+  constructor(id: RunFindingId, ...problems: Problem[]) {
     super(problems.map((problem) => problem.message).join('\n'));
     this.findings = problems.map((problem) => error(id, problem));
   }

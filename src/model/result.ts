@@ -1,9 +1,10 @@
+import type { Explanation } from './explanation.ts';
 import type { Finding } from './finding.ts';
 import type { Journal } from './journal.ts';
 import type { Plan } from './plan.ts';
 import type { Setting } from './setting.ts';
 
-export type Command = 'plan' | 'apply' | 'check' | 'history' | 'rollback';
+export type Command = 'plan' | 'apply' | 'check' | 'doctor' | 'explain' | 'history' | 'rollback';
 
 export type Status =
   | 'ok'
@@ -26,6 +27,8 @@ export interface Outcome {
   plan?: Plan;
   /** The run in the node's journal, where one was opened. */
   run?: string;
+  /** For `explain`. */
+  explanations?: Explanation[];
   /** For `history`. */
   journal?: Journal;
   /** For `rollback`: the runs that it undid, newest first. */

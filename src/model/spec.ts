@@ -33,6 +33,8 @@ export interface Spec {
   swap?: false;
   files?: Record<string, FileSpec>;
   verify?: { canaryPod?: boolean; commands?: string[] };
+  /** Finding id to the reason why it is accepted. */
+  waive?: Record<string, string>;
 }
 
 export interface SshTarget {

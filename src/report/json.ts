@@ -4,6 +4,7 @@ import type { Command, HostResult } from '../model/result.ts';
 import { statusOf } from '../model/setting.ts';
 import type { Inventory } from '../model/spec.ts';
 import { changesOf } from './changes.ts';
+import { withoutSecrets } from './explanations.ts';
 import { pastRuns } from './history.ts';
 import { redactLines } from './secrets.ts';
 
@@ -13,18 +14,29 @@ function document(command: string, body: object): string {
 }
 
 export function resultsAsJson(command: Command, results: HostResult[]): string {
-  const hosts = results.map(({ name, status, run, undone, journal, settings, findings, plan }) => ({
+  const hosts = results.map(({ name, status, run, undone, journal, explanations, settings, findings, plan }) => ({
     name,
     status,
     run,
     undone,
     runs: journal && pastRuns(journal),
+    explanations: explanations?.map(withoutSecrets),
     settings: settings.map((setting) => {
       const { key, path, derivedFrom, afterUpgrade, evidence, source } = setting;
       const [wanted, live, next] = [setting.wanted, setting.live, setting.next].map((value) => redactValue(key, value));
       return { key, path, derivedFrom, status: statusOf(setting), wanted, live, next, afterUpgrade, evidence, source };
     }),
-    findings: findings.map(({ id, severity, message, remedy, source }) => ({ id, severity, message, remedy, source })),
+    findings: findings.map(({ id, severity, causedBy, waived, message, evidence, remedy, inventory, source }) => ({
+      id,
+      severity,
+      causedBy,
+      waived,
+      message,
+      evidence,
+      remedy,
+      inventory,
+      source,
+    })),
     changes: changesOf(plan),
   }));
   return document(command, { hosts });

@@ -1,16 +1,16 @@
 import picocolors from 'picocolors';
 import { redactValue } from '../formats/redact.ts';
 import type { InventoryProblem } from '../inventory/problems.ts';
-import { type Finding, where } from '../model/finding.ts';
+import { where } from '../model/finding.ts';
 import { type JsonObject, leaves } from '../model/json.ts';
 import type { Command, HostResult, ProgressEvent, Status } from '../model/result.ts';
 import { type Setting, statusOf } from '../model/setting.ts';
 import type { Inventory } from '../model/spec.ts';
 import { type Change, changesOf, show } from './changes.ts';
+import { explanationBlocks } from './explanations.ts';
+import { diagnosisBlocks, findingLines } from './findings.ts';
 import { type PastRun, pastRuns } from './history.ts';
-import { redactLines } from './secrets.ts';
-
-type Colors = ReturnType<typeof picocolors.createColors>;
+import { type Colors, count, indent, inset, type Page, printable, safe } from './page.ts';
 
 const STATUS_COLORS: Record<Status, 'green' | 'yellow' | 'red'> = {
   ok: 'green',
@@ -27,48 +27,41 @@ const STATUS_COLORS: Record<Status, 'green' | 'yellow' | 'red'> = {
   unchecked: 'red',
 };
 
-/** Text from a node must not be able to move the cursor or recolour the terminal. */
-function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
-}
-
-function safe(text: string): string {
-  return printable(redactLines(text));
-}
-
-function indent(lines: string[]): string[] {
-  return lines.flatMap((line) => line.split('\n')).map((line) => `  ${line}`);
-}
-
-function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? '' : 's'}`;
-}
+/** Where a status reads better in other words. */
+const LABELS: Partial<Record<Command, Partial<Record<Status, string>>>> = {
+  plan: { changed: 'would change' },
+  doctor: { drifted: 'with errors', ok: 'with no error' },
+  explain: { ok: 'read' },
+};
 
 /** Formats for one output stream, in colour if that stream wants it. */
 export class TextReport {
   private readonly colors: Colors;
 
-  constructor(colored: boolean) {
+  constructor(
+    colored: boolean,
+    private readonly width = Infinity,
+  ) {
     this.colors = picocolors.createColors(colored);
   }
 
   results(command: Command, results: HostResult[], verbose: boolean): string {
-    const label = (status: Status): string => (command === 'plan' && status === 'changed' ? 'would change' : status);
-    const hosts = results.map((result) => {
-      const heading = `${this.colors.bold(result.name)}  ${this.colors[STATUS_COLORS[result.status]](label(result.status))}`;
-      const body = this.hostBody(command, result, verbose);
-      const runs = result.run ? `run ${result.run}` : result.undone?.map((id) => `undid run ${id}`).join(', ');
-      return [
-        runs ? `${heading}  ${this.colors.dim(runs)}` : heading,
-        ...indent(body),
-        ...(body.length > 0 ? [''] : []),
-      ];
-    });
+    const page = { colors: this.colors, width: this.width, verbose };
+    const label = (status: Status): string => LABELS[command]?.[status] ?? status;
     const tally = Object.keys(STATUS_COLORS).flatMap((status) => {
       const number = results.filter((result) => result.status === status).length;
       return number > 0 ? [`${number} ${label(status as Status)}`] : [];
     });
-    return `${hosts.flat().join('\n').trimEnd()}\n\n${count(results.length, 'host')}: ${tally.join(', ')}\n`;
+    const blocks =
+      command === 'doctor' || command === 'explain'
+        ? [...explanationBlocks(page, results), ...diagnosisBlocks(page, results)]
+        : results.map((result) => this.host(page, command, result, label(result.status)));
+    // Hosts with nothing to say stand close together.
+    const body = blocks
+      .flatMap((lines) => (lines.length > 1 ? [...lines, ''] : lines))
+      .join('\n')
+      .trimEnd();
+    return `${body && `${body}\n\n`}${count(results.length, 'host')}: ${tally.join(', ')}\n`;
   }
 
   inventory({ name, hosts }: Inventory): string {
@@ -96,11 +89,17 @@ export class TextReport {
     return `${this.colors.dim(safe(`${host}: ${phase}${detail ? `: ${detail}` : ''}`))}\n`;
   }
 
-  private hostBody(
-    command: Command,
-    { status, settings, findings, plan, journal }: HostResult,
-    verbose: boolean,
-  ): string[] {
+  private host(page: Page, command: Command, result: HostResult, label: string): string[] {
+    const heading = `${this.colors.bold(result.name)}  ${this.colors[STATUS_COLORS[result.status]](label)}`;
+    const runs = result.run ? `run ${result.run}` : result.undone?.map((id) => `undid run ${id}`).join(', ');
+    return [
+      runs ? `${heading}  ${this.colors.dim(runs)}` : heading,
+      ...inset(page, (inner) => this.hostBody(inner, command, result)),
+    ];
+  }
+
+  private hostBody(page: Page, command: Command, { status, settings, findings, plan, journal }: HostResult): string[] {
+    const { verbose } = page;
     if (journal)
       return journal.runs.length === 0 ? ['No runs.'] : pastRuns(journal).flatMap((run) => this.pastRun(run, verbose));
     const showsDrift = command === 'check' || ['drifted', 'unchecked', 'awaiting-reboot', 'failed'].includes(status);
@@ -111,7 +110,7 @@ export class TextReport {
     return [
       ...changes.flatMap((change) => this.change(change, verbose || command === 'plan')),
       ...listed.flatMap((setting) => this.setting(setting)),
-      ...findings.flatMap((finding) => this.finding(finding)),
+      ...findingLines(page, findings),
       ...(status === 'rolled-back' ? ['The run was undone, and the node is as it was.'] : []),
     ];
   }
@@ -167,10 +166,5 @@ export class TextReport {
       `${this.colors.yellow(status)}  ${key}`,
       `  wanted ${value(wanted)}, live ${evidence === 'unknown' ? 'unknown' : value(live)}, next ${value(next)}${upgraded}${origin}`,
     ];
-  }
-
-  private finding({ id, severity, message, remedy }: Finding): string[] {
-    const color = severity === 'error' ? this.colors.red : this.colors.yellow;
-    return [`${color(severity)}  ${id}`, ...indent([safe(message), `Fix: ${safe(remedy)}`])];
   }
 }

@@ -1,4 +1,5 @@
 import { error, type Finding } from '../model/finding.ts';
+import type { RunFindingId } from '../model/run-findings.ts';
 
 export interface Reply {
   code: number;
@@ -19,7 +20,7 @@ export interface Shell {
 export class TransportError extends Error {
   readonly finding: Finding;
 
-  constructor(id: string, message: string, remedy: string) {
+  constructor(id: RunFindingId, message: string, remedy: string) {
     super(message);
     this.finding = error(id, { message, remedy });
   }

@@ -1,4 +1,5 @@
 // A root shell over ssh2: one connection, one channel.
+import { setTimeout as sleep } from 'node:timers/promises';
 import ssh2, { type Client, type ClientChannel, type ClientErrorExtensions } from 'ssh2';
 import type { SshTarget } from '../model/spec.ts';
 import { credentialsFor } from './credentials.ts';
@@ -8,24 +9,43 @@ import { type Shell, TransportError } from './shell.ts';
 
 const KEEPALIVE = { keepaliveInterval: 10_000, keepaliveCountMax: 3 };
 
-export async function connectSsh(target: SshTarget, timeoutMs: number, keepalive = KEEPALIVE): Promise<Shell> {
+export interface Patience {
+  keepalive?: typeof KEEPALIVE;
+  /** Once the key is accepted, the deadline moves by this much. */
+  forSessionMs?: number;
+}
+
+export async function connectSsh(
+  target: SshTarget,
+  timeoutMs: number,
+  { keepalive = KEEPALIVE, forSessionMs = 0 }: Patience = {},
+): Promise<Shell> {
   const client = new ssh2.Client();
   const login = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const deadline = new Promise<never>((_, reject) => {
-    const message = `No shell on ${target.host}:${target.port} within ${timeoutMs / 1000} s.`;
-    const remedy = 'Check the address and the firewall, or raise timeouts.connect.';
-    timer = setTimeout(() => reject(new TransportError('timed-out', message, remedy)), timeoutMs);
-  });
+  const over = new AbortController();
+  let loggedIn = false;
+  const deadline = async (): Promise<never> => {
+    await sleep(timeoutMs, undefined, over);
+    if (loggedIn) await sleep(forSessionMs, undefined, over);
+    const message = `No shell on ${target.host}:${target.port} within ${(timeoutMs + (loggedIn ? forSessionMs : 0)) / 1000} s.`;
+    const suspect = loggedIn
+      ? 'The key was accepted, so look at PAM, logind and the login shell'
+      : 'Check the address and the firewall';
+    throw new TransportError('timed-out', message, `${suspect}, or raise timeouts.connect.`);
+  };
+  const open = async (): Promise<Shell> => {
+    await logIn(client, target, keepalive, login.signal);
+    loggedIn = true;
+    return openShell(client, target);
+  };
   try {
-    const shell = logIn(client, target, keepalive, login.signal).then(() => openShell(client, target));
-    return await Promise.race([shell, deadline]);
+    return await Promise.race([open(), deadline()]);
   } catch (cause) {
     login.abort();
     client.destroy();
     throw cause;
   } finally {
-    clearTimeout(timer);
+    over.abort();
   }
 }
 

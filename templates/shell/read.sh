@@ -46,6 +46,26 @@ count_entries() {
   if [ -e "$1" ]; then echo $#; else echo 0; fi
 }
 
+# Prints the pod cgroups, of either driver, whose pod has no folder at the kubelet.
+# leaked_pod_cgroups CGROUP_ROOT PODS_DIRECTORY
+leaked_pod_cgroups() {
+  for cgroup in "$1"/kubepods/pod* "$1"/kubepods/*/pod* "$1"/kubepods.slice/*-pod*.slice "$1"/kubepods.slice/*/*-pod*.slice; do
+    uid=${cgroup##*pod}
+    uid=${uid%.slice}
+    # systemd's names have _ for each -.
+    while [ "${uid#*_}" != "$uid" ]; do uid=${uid%%_*}-${uid#*_}; done
+    [ ! -d "$cgroup" ] || [ -d "$2/$uid" ] || echo "$cgroup"
+  done
+}
+
+count_lines() { timeout 30 "$@" | wc -l; }
+
+# Prints the last line that a unit has logged in the past MINUTES and that holds TEXT.
+# last_logged UNIT MINUTES TEXT
+last_logged() {
+  timeout 30 journalctl --quiet --all --output=cat --boot --since="-$2min" "_SYSTEMD_UNIT=$1" | grep -F -- "$3" | tail -n 1
+}
+
 # GRUB's settings are shell, so only a shell can tell what they come to. Runs each text as grub-mkconfig would,
 # and prints the kernel command line after each, ended by NUL.
 # grub_command_lines TEXT...

@@ -35,6 +35,8 @@ test.for([
   { words: ['apply', '--concurrency', '0'], said: 'It must be a whole number' },
   { words: ['rollback', '--to', '20261225T190950Z'], said: 'It must be a whole id from `provision history`' },
   { words: ['apply', '--to', '20261225T190950Z-3fa9'], said: "unknown option '--to'" },
+  { words: ['doctor', '--kubernetes', 'next'], said: 'a version such as 1.35' },
+  { words: ['explain'], said: "missing required argument 'key'" },
 ])('bad usage exits 3: $words', async ({ words: [command, ...flags], said }) => {
   const { file, connections } = await site();
   const { code, stderr } = await provision(command, file, ...flags);

@@ -41,8 +41,7 @@ test('it is due for a restart or new inputs, from kubelet 1.25', () => {
 describe("the kubelet's answer", () => {
   const rehearsal = rehearsalOn(node);
   const answering = (said: string) => ({
-    load() {},
-    run: async () => ({ code: 1, stdout: Buffer.from(said), stderr: '' }),
+    call: async () => ({ code: 1, stdout: Buffer.from(said), stderr: '' }),
   });
   const failed = (cause: string) => `E1225 12:00:02.000000       1 run.go:72] "command failed" err="${cause}"\n`;
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { LimitError, selectHosts } from '../../src/fleet/limit.ts';
+import { selectHosts } from '../../src/fleet/limit.ts';
+import { UsageError } from '../../src/model/usage-error.ts';
 
 const HOSTS = [
   { name: 'cp1', groups: ['control-plane'] },
@@ -31,6 +32,6 @@ test.each([
   ['!', '"" matches no host'],
   ['gpu,!workers', 'leaves no host'],
 ])('--limit %j is an error', (limit, message) => {
-  expect(() => selectHosts(HOSTS, limit)).toThrow(LimitError);
+  expect(() => selectHosts(HOSTS, limit)).toThrow(UsageError);
   expect(() => selectHosts(HOSTS, limit)).toThrow(message);
 });

@@ -12,7 +12,7 @@ const published = JSON.parse(read('schema/inventory.schema.json'));
 // As an editor has it: checked against draft 7, with no keywords of ours.
 const editorAccepts = new Ajv({ strict: false, inlineRefs: false, code: { optimize: false } }).compile(published);
 
-test('the published schema is current; `npm run schema` writes it', () => {
+test('the published schema is current; `npm run generate` writes it', () => {
   expect(published).toEqual(INVENTORY_SCHEMA);
 });
 

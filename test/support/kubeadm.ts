@@ -37,6 +37,7 @@ export function kubeadmFiles(minor: number): Disk {
   const runtime = minor < 24 ? '--container-runtime=remote ' : '';
   return {
     '/lib': { link: 'usr/lib' },
+    '/sys/fs/cgroup/cgroup.controllers': lines('cpuset cpu io memory pids'),
     '/usr/lib/systemd/system/kubelet.service': lines('[Service]', 'ExecStart=/usr/bin/kubelet', 'Restart=always'),
     '/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf': lines(
       '[Service]',

@@ -8,7 +8,9 @@ export type Programs = Record<string, string>;
 
 const called = new Map<string, Answer>();
 
-/** The functions of read.sh run on a real shell. */
+/** The other functions of read.sh would look at the machine that runs the tests. */
+const ON_A_REAL_SHELL = ['grub_command_lines', 'count_entries'];
+
 function call(...words: string[]): Answer {
   const input = `${shellLibrary('read')}\n${shellCommand(words)}`;
   if (!called.has(input)) {
@@ -26,5 +28,5 @@ export function answering(programs: Programs): Questions {
     const found = Object.entries(programs).findLast(([pattern]) => new RegExp(pattern).test(words.join(' ')));
     return found ? { ok: true, text: found[1] } : { ok: false, text: `${words.at(-1)} not found` };
   };
-  return { ask, call };
+  return { ask, call: (...words) => (ON_A_REAL_SHELL.includes(words[0]) ? call : ask)(...words) };
 }

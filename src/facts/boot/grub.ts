@@ -59,21 +59,29 @@ function runSettings({ files, questions }: Facts): { settings: SettingsFile[]; s
 }
 
 /** The lines of a file that set one of the two variables. One that does not use the old value discards it. */
-export function assignmentsOf({ path, text }: SettingsFile): { text: string; discards: boolean; source: Source }[] {
+export function assignmentsOf({
+  path,
+  text,
+}: SettingsFile): { text: string; variable: string; discards: boolean; source: Source }[] {
   return activeLines(text).flatMap(({ text: content, line }) => {
     const [, name, value = ''] = /\b(GRUB_CMDLINE_LINUX(?:_DEFAULT)?)=(.*)/.exec(content) ?? [];
-    return name ? [{ text: content, discards: !value.includes(name), source: { file: path, line } }] : [];
+    return name
+      ? [{ text: content, variable: name, discards: !value.includes(name), source: { file: path, line } }]
+      : [];
   });
+}
+
+export function lineThatSets(file: SettingsFile, keys: string[]): Source | undefined {
+  return assignmentsOf(file).findLast(({ text }) => keys.some((key) => text.replaceAll('-', '_').includes(keyOf(key))))
+    ?.source;
 }
 
 function decidingLine(settings: SettingsFile[], keys: string[]): Source {
   const of = (file: SettingsFile | undefined): string[] => keys.flatMap((key) => wordsOf(key, file?.words ?? []));
   const changer = settings.findLast((file, index) => !sameWords(of(file), of(settings[index - 1])));
-  const names = (text: string): boolean => keys.some((key) => text.replaceAll('-', '_').includes(keyOf(key)));
-  const setter = changer && assignmentsOf(changer).findLast(({ text }) => names(text));
   // For a word that is absent, the last file to start afresh is the one that has to carry it.
   const discarder = settings.flatMap(assignmentsOf).findLast(({ discards }) => discards);
-  return (setter ?? discarder)?.source ?? { file: changer?.path ?? GRUB_DEFAULTS };
+  return (changer && lineThatSets(changer, keys)) ?? discarder?.source ?? { file: changer?.path ?? GRUB_DEFAULTS };
 }
 
 function findDefaultEntry(files: FileTree): MenuItem {

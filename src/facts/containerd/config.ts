@@ -87,9 +87,11 @@ export function sourceOf(config: Pick<ContainerdConfig, 'tables' | 'cri'>, key: 
 
 function findCriProblems(config: ContainerdConfig, binary: Version): Problem[] {
   const remedy = 'Declare cgroup.driver as systemd or cgroupfs, and run `provision apply`.';
+  const inventory = { cgroup: { driver: 'systemd' } };
   const problems: Problem[] = config.disabledBy.map((file) => ({
     message: 'disabled_plugins turns the CRI plugin off',
     remedy,
+    inventory,
     source: sourceIn(file, ['disabled_plugins']),
   }));
   const { defaultHandler, handlers, cri } = config;
@@ -104,7 +106,7 @@ function findCriProblems(config: ContainerdConfig, binary: Version): Problem[] {
   if (!atLeast(binary, 2) && cri.systemd_cgroup === true && type !== 'io.containerd.runtime.v1.linux') {
     const message =
       'the legacy key systemd_cgroup works only with the old v1 shim, and stops the CRI plugin from loading';
-    problems.push({ message, remedy, source: sourceOf(config, ['systemd_cgroup']) });
+    problems.push({ message, remedy, inventory, source: sourceOf(config, ['systemd_cgroup']) });
   }
   return problems;
 }

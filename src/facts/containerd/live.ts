@@ -13,11 +13,14 @@ import { type Handlers, handlersOfStatus } from './handlers.ts';
 import { type InstalledContainerd, inputsOf, resolveContainerd } from './next.ts';
 
 const GRPC_HEADER_BYTES = 5;
+const CURL_TIMED_OUT = 28;
 
 export interface LiveContainerd {
   installed: InstalledContainerd;
   /** Undefined where the CRI does not answer. */
-  cri?: Handlers & { config: JsonObject };
+  cri?: Handlers & { config: JsonObject; networkFault?: string };
+  /** It took the call, and gave no answer. */
+  hangs?: boolean;
   /** The layout of each running container, sandboxes included. They outlive the daemon. */
   containers: PodLayout[];
   /** Its own words, where the CRI does not answer. */
@@ -29,6 +32,14 @@ export function configInStatus(reply: Buffer): JsonObject | undefined {
   const entries = protobufFields(reply.subarray(GRPC_HEADER_BYTES), 2).filter(Buffer.isBuffer);
   const entry = entries.find((pair) => String(protobufFields(pair, 1)[0]) === 'config');
   return entry && JSON.parse(String(protobufFields(entry, 2)[0]));
+}
+
+/** The message of the condition NetworkReady, where that is false. */
+function networkFaultIn(reply: Buffer): string | undefined {
+  const [status = Buffer.alloc(0)] = protobufFields(reply.subarray(GRPC_HEADER_BYTES), 1).filter(Buffer.isBuffer);
+  const conditions = protobufFields(status, 1).filter(Buffer.isBuffer);
+  const network = conditions.find((condition) => String(protobufFields(condition, 1)[0]) === 'NetworkReady');
+  return network && !protobufFields(network, 2)[0] ? String(protobufFields(network, 4)[0] ?? 'no reason') : undefined;
 }
 
 export async function readContainerd(reader: Reader, nodeFiles: NodeFiles, system: System): Promise<LiveContainerd> {
@@ -53,7 +64,8 @@ export async function readContainerd(reader: Reader, nodeFiles: NodeFiles, syste
       dump: dumped.ok ? { inputs, config: parseToml(dumped.text) } : undefined,
       dumpError: dumped.ok || next.problems.length > 0 ? undefined : complaintIn(dumped.text),
     },
-    cri: config && { ...handlersOfStatus(config), config },
+    cri: config && { ...handlersOfStatus(config), config, networkFault: networkFaultIn(status.stdout) },
+    hangs: status.code === CURL_TIMED_OUT,
     containers: (containers.stdout.toString().match(/^\w+/gm) ?? []) as PodLayout[],
     complaint: config ? undefined : await readComplaint(reader, system.containerd),
   };

@@ -72,3 +72,12 @@ export function resolveConfig(files: FileTree, flags: readonly SourcedFlag[], mi
   const directory = directoryFlag?.value ? absolute(directoryFlag.value) : undefined;
   return { ...tree, values: merge.values, sources: merge.sources, mainFile, directory, problems };
 }
+
+/** What a kubelet has where nothing sets a field. */
+export function builtInConfig(minor: number, hasMainFile: boolean): JsonObject {
+  const merge = new Merge(minor);
+  if (hasMainFile) merge.loadMain(undefined);
+  else Object.assign(merge.values, FLAG_DEFAULTS);
+  merge.fillDefaults();
+  return merge.values;
+}

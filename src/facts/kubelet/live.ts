@@ -1,8 +1,11 @@
 // What the running kubelet uses. Root on a worker may not read /configz, so its configuration is worked out
 // from the inputs that it started with: either they are unchanged, or a run wrote down what they gave.
+
+import { type ConfigKey, lookUp } from '../../formats/kubelet/config-keys.ts';
 import { type Flag, parseFlags } from '../../formats/kubelet/flags.ts';
 import { parseVersion } from '../../formats/version.ts';
-import type { JsonObject } from '../../model/json.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
+import { inferred, type Live, observed, UNKNOWN } from '../../model/setting.ts';
 import type { StartedRecord } from '../../model/state.ts';
 import type { FileTree } from '../file-tree.ts';
 import type { NodeFiles } from '../node-files.ts';
@@ -31,6 +34,12 @@ export interface LiveKubelet {
   healthy: boolean;
   /** Its own words, where it is not healthy. */
   complaint?: string;
+}
+
+export function liveConfigValue({ process, healthy }: LiveKubelet, key: ConfigKey): Live<Json> {
+  if (!process) return observed(null);
+  // A kubelet that is not healthy may be about to exit over this very value.
+  return process.config && healthy ? inferred(lookUp(process.config, key)) : UNKNOWN;
 }
 
 async function readInstalled(reader: Reader, nodeFiles: NodeFiles): Promise<InstalledKubelet & { inode: string }> {

@@ -22,6 +22,9 @@ export interface Checkpoint {
   policy?: string;
 }
 
+/** Without `about`, it lies in the kubelet's own unit, flags or files. */
+export type KubeletProblem = Problem & { about?: 'checkpoint' | 'swap' | 'cgroups' };
+
 export interface NextKubelet {
   unit: Unit;
   command: Command;
@@ -32,7 +35,7 @@ export interface NextKubelet {
   rootDirectory: string;
   checkpoints: Checkpoint[];
   /** Each of these stops it from starting. */
-  problems: Problem[];
+  problems: KubeletProblem[];
   /** It starts with these, and its pods do not. */
   hazards: (Problem & { field: string })[];
 }
@@ -74,24 +77,34 @@ function flagProblems({ flagError, minor }: InstalledKubelet, flags: Flag<Argume
   return problems;
 }
 
-function machineProblems({ values, sources }: KubeletConfig, minor: number, system: System): Problem[] {
-  const problems: Problem[] = [];
+function machineProblems({ config, command }: NextKubelet, minor: number, system: System): KubeletProblem[] {
+  const { values, sources } = config;
+  const problems: KubeletProblem[] = [];
   if (system.swapIsOn && values.failSwapOn) {
-    const remedy = 'Turn swap off, or declare kubelet.config.failSwapOn: false.';
-    problems.push({ message: 'swap is on, and failSwapOn is true', remedy, source: sources.get('failSwapOn') });
+    problems.push({
+      about: 'swap',
+      message: 'swap is on, and failSwapOn is true',
+      remedy: 'Turn swap off, or declare kubelet.config.failSwapOn: false.',
+      inventory: { swap: false },
+      source: sources.get('failSwapOn'),
+    });
   }
   if (system.cgroupVersion === 1 && values.failCgroupV1) {
-    const remedy = 'Boot with cgroup v2, or declare kubelet.config.failCgroupV1: false.';
     problems.push({
+      about: 'cgroups',
       message: 'the node has cgroup v1, and failCgroupV1 is true',
-      remedy,
+      remedy: 'Boot with cgroup v2, or declare kubelet.config.failCgroupV1: false.',
+      inventory: { cgroup: { version: 2 } },
       source: sources.get('failCgroupV1'),
     });
   }
   if (system.cgroupVersion === 2 && minor < 19) {
     problems.push({
-      message: `kubelet 1.${minor} cannot run on cgroup v2`,
+      about: 'cgroups',
+      message: `kubelet 1.${minor} cannot run on cgroup v2, which needs 1.19`,
       remedy: 'Upgrade it, or boot with cgroup v1.',
+      inventory: { cgroup: { version: 1 } },
+      source: { file: command.program },
     });
   }
   return problems;
@@ -124,19 +137,22 @@ export function resolveKubelet(files: FileTree, installed: InstalledKubelet, sys
   // The other rules need the whole configuration.
   if (awaitingJoin || config.problems.length > 0) return next;
 
-  for (const { fields, message, remedy, starts } of violations({ get: (field) => values[field], minor })) {
-    const problem = { message, remedy, source: fields.map((field) => sources.get(field)).find(Boolean) };
+  for (const { fields, message, remedy, starts, mend } of violations({ get: (field) => values[field], minor })) {
+    const inventory = mend && { kubelet: { config: mend } };
+    const problem = { message, remedy, inventory, source: fields.map((field) => sources.get(field)).find(Boolean) };
     if (starts) next.hazards.push({ ...problem, field: fields[0] ?? '' });
     else next.problems.push(problem);
   }
   next.checkpoints = findCheckpoints(files, next.rootDirectory);
   for (const { field, path, policy } of next.checkpoints.filter((checkpoint) => isStale(checkpoint, config))) {
     next.problems.push({
+      about: 'checkpoint',
+      inventory: { kubelet: { config: { [field]: values[field] ?? null } } },
       message: `${field} is ${values[field]}, but the checkpoint ${path} was written under ${policy}`,
       remedy: `Declare kubelet.config.${field}, as either value.`,
       source: sources.get(field),
     });
   }
-  next.problems.push(...machineProblems(config, minor, system));
+  next.problems.push(...machineProblems(next, minor, system));
   return next;
 }

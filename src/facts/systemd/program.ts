@@ -23,7 +23,7 @@ export function findProgram(reader: Reader, nodeFiles: NodeFiles, daemon: string
     const [entry] = places.flatMap((place) => files.stat(place + program) ?? []);
     if (entry?.kind !== 'file') {
       const remedy = 'Install it first: provision installs no packages.';
-      throw new Refusal('program-missing', { message: `${program} is not installed.`, remedy, source });
+      throw new Refusal('daemon-missing', { message: `${program} is not installed.`, remedy, source });
     }
     return {
       path: entry.path,
@@ -39,5 +39,5 @@ export function versionIn({ ok, text }: Answer, { path }: Program): Version {
   const version = ok ? parseVersion(text) : undefined;
   if (version) return version;
   const message = `\`${path} --version\` failed: ${complaintIn(text)}`;
-  throw new Refusal('program-broken', { message, remedy: 'Install it again.' });
+  throw new Refusal('daemon-broken', { message, remedy: 'Install it again.', source: { file: path } });
 }

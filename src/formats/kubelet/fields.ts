@@ -2,6 +2,8 @@
 import type { Json, KeyPath } from '../../model/json.ts';
 import * as t from './types.ts';
 
+export const NEWEST_MINOR = 36;
+
 export interface Field {
   /** Dotted for a member of a struct: `authentication.anonymous.enabled`. */
   name: string;

@@ -1,6 +1,6 @@
 // What the kubelet demands of several fields together. The rules run twice: on the inventory alone, where
 // an undeclared field is unknown and breaks no rule, and on each node's merged configuration.
-import { getIn, isObject, type Json, objectIn } from '../../model/json.ts';
+import { getIn, isObject, type Json, type JsonObject, objectIn } from '../../model/json.ts';
 import { MILLISECOND, parseDuration, SECOND } from '../duration.ts';
 import { parseQuantity } from '../quantity.ts';
 
@@ -16,6 +16,8 @@ export interface Violation {
   fields: string[];
   message: string;
   remedy: string;
+  /** Fields that would mend it, where there is one plain way. */
+  mend?: JsonObject;
   /** The kubelet starts all the same, and something else breaks. */
   starts?: boolean;
 }
@@ -34,6 +36,7 @@ const cfsPeriodInRange: Rule = (config) => {
       fields: ['cpuCFSQuotaPeriod'],
       message: `cpuCFSQuotaPeriod is ${text}, but the kernel takes only 1ms to 1s: no pod with a CPU limit could start`,
       remedy: /^\d{1,3}[uµμ]s$/.test(text) ? `Did you mean ${text.slice(0, -2)}ms?` : 'The default is 100ms.',
+      mend: { cpuCFSQuotaPeriod: '100ms' },
       starts: (config.minor ?? Infinity) < 26,
     }
   );
@@ -50,6 +53,7 @@ const cfsPeriodHasGate: Rule = (config) => {
       fields: ['cpuCFSQuotaPeriod', 'featureGates'],
       message: 'a cpuCFSQuotaPeriod other than 100ms needs the feature gate CustomCPUCFSQuotaPeriod',
       remedy: 'Declare kubelet.config.featureGates.CustomCPUCFSQuotaPeriod: true, or a period of 100ms.',
+      mend: { featureGates: { CustomCPUCFSQuotaPeriod: true } },
     }
   );
 };
@@ -87,6 +91,7 @@ const periodRules = SIMPLE_PERIODS.flatMap((field): Rule[] => [
       fields: [field, 'featureGates'],
       message: `${field} needs the feature gate GracefulNodeShutdown`,
       remedy: 'Declare kubelet.config.featureGates.GracefulNodeShutdown: true.',
+      mend: { featureGates: { GracefulNodeShutdown: true } },
     },
 ]);
 
@@ -96,6 +101,7 @@ const priorityPeriodsHaveGate: Rule = (config) =>
     fields: [PRIORITY_PERIODS, 'featureGates'],
     message: `${PRIORITY_PERIODS} needs the feature gate GracefulNodeShutdownBasedOnPodPriority`,
     remedy: 'Declare that gate as true under kubelet.config.featureGates.',
+    mend: { featureGates: { GracefulNodeShutdownBasedOnPodPriority: true } },
   };
 
 const imageThresholdsInOrder: Rule = (config) => {
@@ -123,6 +129,7 @@ const parallelPullsAreNotSerial: Rule = (config) =>
     fields: ['maxParallelImagePulls', 'serializeImagePulls'],
     message: 'maxParallelImagePulls cannot be larger than 1 while serializeImagePulls is true',
     remedy: 'Declare kubelet.config.serializeImagePulls: false as well.',
+    mend: { serializeImagePulls: false },
   };
 
 const staticPolicyHasReservation: Rule = (config) => {
@@ -134,6 +141,7 @@ const staticPolicyHasReservation: Rule = (config) => {
       fields: ['cpuManagerPolicy'],
       message: 'cpuManagerPolicy: static needs some CPU reserved for the system',
       remedy: 'Declare reservedSystemCPUs, kubeReserved.cpu or systemReserved.cpu as well.',
+      mend: { reservedSystemCPUs: '0' },
     }
   );
 };
@@ -175,6 +183,7 @@ const enforcementHasCgroups: Rule = (config) =>
     fields: ['cgroupsPerQOS', 'enforceNodeAllocatable'],
     message: 'enforceNodeAllocatable needs cgroupsPerQOS',
     remedy: 'Declare kubelet.config.enforceNodeAllocatable: [] as well.',
+    mend: { enforceNodeAllocatable: [] },
   };
 
 const RULES: Rule[] = [

@@ -1,5 +1,6 @@
 import { liveKubeletDriver, nextKubeletDriver } from '../../facts/cgroup-drivers.ts';
 import type { Facts } from '../../facts/facts.ts';
+import { liveConfigValue } from '../../facts/kubelet/live.ts';
 import {
   type ConfigValue,
   declaredValues,
@@ -11,20 +12,17 @@ import {
 import { lastFlag } from '../../formats/kubelet/flags.ts';
 import { HIDDEN } from '../../formats/redact.ts';
 import type { Json, Scalar } from '../../model/json.ts';
-import { inferred, judge, type Live, observed, type Setting, UNKNOWN } from '../../model/setting.ts';
+import { judge, observed, type Setting } from '../../model/setting.ts';
 import type { Spec } from '../../model/spec.ts';
 import { DRIVER_KEY, wantedDriver } from '../wanted-driver.ts';
 import { unitSettings } from './unit-directives.ts';
 
 function configSetting(declared: ConfigValue, { kubelet, next }: Facts): Setting {
   const { values, sources } = next.kubelet.config;
-  const { process, healthy } = kubelet;
-  // A kubelet that is not healthy may be about to exit over this very value.
-  const running: Live<Json> = process?.config && healthy ? inferred(lookUp(process.config, declared)) : UNKNOWN;
   return judge<Json>({
     path: ['kubelet', 'config', ...pathOf(declared)],
     wanted: declared.value,
-    live: process ? running : observed(null),
+    live: liveConfigValue(kubelet, declared),
     next: lookUp(values, declared),
     source:
       sources.get(nameOf(declared)) ??

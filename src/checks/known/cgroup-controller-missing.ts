@@ -1,0 +1,41 @@
+import { hasController, neededControllers } from '../../facts/kernel/cgroups.ts';
+import { splitCmdline } from '../../formats/cmdline.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { onBoot } from '../boot-lines.ts';
+import { blame, check, type Fault, KUBELET_DOWN } from '../check.ts';
+
+export const controllerMissing = check(
+  {
+    id: 'cgroup-controller-missing',
+    severity: 'error',
+    when: 'files',
+    summary: 'A cgroup controller that the kubelet needs is off, now or at the next boot.',
+  },
+  (facts) => {
+    const disabledBy = (words: string[], name: string): boolean =>
+      words
+        .findLast((word) => /^cgroup_(?:dis|en)able=/.test(word) && word.split(/[=,]/).includes(name))
+        ?.startsWith('cgroup_disable') ?? false;
+    const [boot] = onBoot(facts, (found) => [found]);
+    return neededControllers(facts).flatMap((name): Fault[] => {
+      const [now, atBoot] = [!hasController(facts, name), disabledBy(boot?.entry.words ?? [], name)];
+      if (!now && !atBoot) return [];
+      const source = atBoot ? boot?.sources.sourceOf(['cgroup_disable']) : { file: '/proc/cmdline' };
+      const disabled = atBoot || disabledBy(splitCmdline(facts.files.read('/proc/cmdline') ?? ''), name);
+      const lead = `${now ? 'The' : 'After the next boot the'} kubelet lacks the ${name} controller, and would not start`;
+      const way: JsonObject = atBoot ? { cmdlineRemove: ['cgroup_disable'] } : { cmdline: [`cgroup_enable=${name}`] };
+      const fault = disabled
+        ? blame(lead, {
+            message: 'cgroup_disable turns it off',
+            remedy: 'Declare this, and apply with --reboot.',
+            inventory: { kernel: way },
+            source,
+          })
+        : blame(lead, {
+            message: 'the kernel does not offer it here',
+            remedy: "Check the kernel's build, and in a container what it is given.",
+          });
+      return [{ ...fault, explains: now ? KUBELET_DOWN : [] }];
+    });
+  },
+);

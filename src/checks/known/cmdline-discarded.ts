@@ -1,0 +1,45 @@
+import { assignmentsOf } from '../../facts/boot/grub.ts';
+import { keyOf, wordsOf } from '../../formats/cmdline.ts';
+import { isOwnName } from '../../formats/drop-in-order.ts';
+import { where } from '../../model/finding.ts';
+import { onBoot, wordsAsInventory, wordsLacking } from '../boot-lines.ts';
+import { check } from '../check.ts';
+
+/** Installers write these, and every cloud image discards them. */
+const COSMETIC = /^(?:quiet|splash|rhgb|maybe-ubiquity)$/;
+
+export const cmdlineDiscarded = check(
+  {
+    id: 'cmdline-discarded',
+    severity: 'warning',
+    when: 'files',
+    summary: "A kernel parameter will never apply, because a later file of GRUB's assigns the variable afresh.",
+  },
+  (facts) =>
+    onBoot(facts, (boot) => {
+      if (boot.loader !== 'grub') return [];
+      const last = boot.settings.at(-1)?.words ?? [];
+      return boot.settings.flatMap((file, at) => {
+        // A later value for the same key is a decision, not an accident.
+        const lost = wordsLacking(file.words, boot.settings[at - 1]?.words ?? []).filter(
+          (word) => !COSMETIC.test(word) && wordsOf(keyOf(word), last).length === 0,
+        );
+        const discarders = boot.settings
+          .slice(at + 1)
+          .flatMap(assignmentsOf)
+          .filter(({ discards }) => discards);
+        const ours = discarders.some(({ source }) => isOwnName(source.file));
+        const setter = assignmentsOf(file).findLast(({ text }) => lost.some((word) => text.includes(word)));
+        const sameVariable = discarders
+          .filter(({ variable }) => variable === (setter?.variable ?? variable))
+          .map(({ source }) => source);
+        if (lost.length === 0 || sameVariable.length === 0 || ours) return [];
+        return {
+          message: `${lost.join(' ')} at ${where(setter?.source ?? { file: file.path })} will never apply: the variable is assigned afresh at ${sameVariable.map(where).join(' and ')}.`,
+          remedy: 'Put the words into a file that sorts last, or declare them.',
+          inventory: wordsAsInventory(facts, lost),
+          source: sameVariable.at(-1),
+        };
+      });
+    }),
+);

@@ -1,0 +1,30 @@
+import { sourceOf } from '../../facts/containerd/config.ts';
+import { driverKey } from '../../facts/containerd/handlers.ts';
+import { closest } from '../../formats/suggest.ts';
+import { objectIn } from '../../model/json.ts';
+import { blame, check } from '../check.ts';
+
+export const runcOptionIgnored = check(
+  {
+    id: 'containerd-option-ignored',
+    severity: 'warning',
+    when: 'always',
+    summary: '`SystemdCgroup` is misspelt or is not a boolean, which containerd accepts in silence.',
+  },
+  ({ next: { containerd } }) =>
+    [...containerd.handlers.keys()].flatMap((handler) => {
+      const options = driverKey(handler).slice(0, -1);
+      return Object.entries(objectIn(containerd.cri, options))
+        .filter(
+          ([key, value]) => closest(key, ['SystemdCgroup']) && (key !== 'SystemdCgroup' || typeof value !== 'boolean'),
+        )
+        .map(([key, value]) => ({
+          ...blame(`The handler ${handler} does not use this option`, {
+            message: `${key} = ${JSON.stringify(value)}`,
+            remedy: 'Write exactly `SystemdCgroup = true`.',
+            source: sourceOf(containerd, [...options, key]),
+          }),
+          explains: ['cgroup-driver-mismatch'],
+        }));
+    }),
+);

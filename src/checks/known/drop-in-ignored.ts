@@ -1,0 +1,32 @@
+import { unimportedFiles } from '../../facts/containerd/unread.ts';
+import { resolveSysctls } from '../../facts/kernel/sysctl.ts';
+import { CONTAINERD, KUBELET } from '../../facts/system.ts';
+import { isBackup, unitDirectories, unreadDropIns } from '../../facts/systemd/unread.ts';
+import { activeLines } from '../../formats/disabled-lines.ts';
+import { check } from '../check.ts';
+
+export const dropInIgnored = check(
+  {
+    id: 'drop-in-ignored',
+    severity: 'warning',
+    when: 'files',
+    summary: "A file in the drop-in directory of a daemon's unit, of logind, of sysctl or of containerd is not read.",
+  },
+  ({ files, next }) => {
+    const unread = [
+      ...unreadDropIns(files, unitDirectories(KUBELET), next.kubelet.unit.dropIns),
+      ...unreadDropIns(files, unitDirectories(CONTAINERD), next.containerd.unit.dropIns),
+      ...unreadDropIns(files, ['/etc/systemd/logind.conf.d'], next.logind.dropIns),
+      ...unreadDropIns(files, ['/etc/sysctl.d'], resolveSysctls(files).dropIns),
+    ].filter(({ file, masked }) => !masked && !isBackup(file) && activeLines(files.read(file)).length > 0);
+    const unimported = unimportedFiles(files, next.containerd).map((file) => ({
+      file,
+      reason: `${next.containerd.mainFile} does not import it`,
+    }));
+    return [...unread, ...unimported].map(({ file, reason }) => ({
+      message: `${file} is not read: ${reason}.`,
+      remedy: 'Mend that, or remove the file.',
+      source: { file },
+    }));
+  },
+);

@@ -1,0 +1,29 @@
+import { defaultEvictionHard } from '../../formats/kubelet/fields.ts';
+import { where } from '../../model/finding.ts';
+import { objectIn } from '../../model/json.ts';
+import { check, DECLARE, kubeletConfig } from '../check.ts';
+
+export const evictionDefaultsDropped = check(
+  {
+    id: 'eviction-defaults-dropped',
+    severity: 'warning',
+    when: 'always',
+    summary: 'A partial `evictionHard` has replaced the default thresholds.',
+  },
+  ({ kubelet, next }) => {
+    const { values, sources } = next.kubelet.config;
+    const source = sources.get('evictionHard');
+    const set = objectIn(values, ['evictionHard']);
+    const dropped = Object.entries(defaultEvictionHard(kubelet.installed.minor)).filter(([signal]) => !(signal in set));
+    // Lists written before this threshold existed lack it, and it alone is no news.
+    if (!source || dropped.every(([signal]) => signal === 'imagefs.inodesFree')) return [];
+    return [
+      {
+        message: `The node has no hard eviction threshold for ${dropped.map(([signal]) => signal).join(', ')}: the partial evictionHard at ${where(source)} replaced the defaults.`,
+        remedy: DECLARE,
+        inventory: kubeletConfig({ evictionHard: Object.fromEntries(dropped) }),
+        source,
+      },
+    ];
+  },
+);

@@ -1,0 +1,52 @@
+import { assignmentsIn, configFiles } from '../../facts/kubelet/assignments.ts';
+import { lookUp, nameOf, readsAsUnset, sameValue } from '../../formats/kubelet/config-keys.ts';
+import { lastFlag } from '../../formats/kubelet/flags.ts';
+import { HIDDEN } from '../../formats/redact.ts';
+import { where } from '../../model/finding.ts';
+import type { Json } from '../../model/json.ts';
+import { configAsInventory } from '../as-inventory.ts';
+import { check } from '../check.ts';
+
+const EXPLAINS: Record<string, string[]> = {
+  evictionHard: ['eviction-defaults-dropped'],
+  cgroupDriver: ['cgroup-driver-mismatch'],
+};
+
+export const flagBeatsConfig = check(
+  {
+    id: 'flag-beats-config',
+    severity: 'warning',
+    when: 'files',
+    summary: "A flag overrides a different value in the kubelet's config files.",
+  },
+  (facts) => {
+    const { flags, config } = facts.next.kubelet;
+    const inFiles = new Map(
+      configFiles(facts)
+        .flatMap(assignmentsIn)
+        .map((assignment) => [nameOf(assignment), assignment]),
+    );
+    return [...inFiles].flatMap(([name, assignment]) => {
+      const { field, value, source: overridden } = assignment;
+      const source = lastFlag(flags, field.flag ?? '')?.words[0].source;
+      const inForce = lookUp(config.values, assignment);
+      // kubeadm writes out many zeros that mean "unset".
+      if (
+        !source ||
+        value === null ||
+        readsAsUnset(field, value) ||
+        (value === field.type.zero && value !== false) ||
+        sameValue(assignment, value, inForce)
+      )
+        return [];
+      const show = (shown: Json): string => (field.secret ? HIDDEN : shown === null ? 'unset' : JSON.stringify(shown));
+      return {
+        message: `${name} is ${show(inForce)}: --${field.flag} at ${where(source)} beats the ${show(value)} at ${where(overridden)}.`,
+        remedy: 'Take the flag out, or declare the value, which does that.',
+        inventory: configAsInventory(assignment, value),
+        source,
+        explains: EXPLAINS[field.name],
+      };
+    });
+  },
+);

@@ -1,0 +1,31 @@
+import { liveSysctl, resolveSysctls, winnerOf } from '../../facts/kernel/sysctl.ts';
+import { KUBELET_SYSCTLS } from '../../formats/sysctl.ts';
+import { blame, check, KUBELET_DOWN, kubeletConfig } from '../check.ts';
+
+/** The kernel's own defaults for the others are what the kubelet wants, or depend on its build. */
+const MUST_BE_SET = ['vm.overcommit_memory', 'kernel.panic'];
+
+export const kernelDefaultsNotKept = check(
+  {
+    id: 'kernel-defaults-not-kept',
+    severity: 'error',
+    when: 'files',
+    summary: '`protectKernelDefaults` is true, and its sysctls are wrong now or after a boot.',
+  },
+  ({ files, next }) => {
+    if (next.kubelet.config.values.protectKernelDefaults !== true) return [];
+    const { atBoot } = resolveSysctls(files);
+    return Object.entries(KUBELET_SYSCTLS).flatMap(([key, wanted]) => {
+      const [winner, live] = [winnerOf(atBoot, key), liveSysctl(files, key) ?? wanted];
+      const kept = winner ? winner.value === wanted : !MUST_BE_SET.includes(key);
+      if (kept && live === wanted) return [];
+      const fault = blame(`${live === wanted ? 'After the next boot the' : 'The'} kubelet would not start`, {
+        message: `protectKernelDefaults is true, and ${live === wanted ? `no file would set ${key} to ${wanted}` : `${key} is ${live}, not ${wanted}`}`,
+        remedy: 'Declare kubelet.config.protectKernelDefaults: true, which brings its sysctls.',
+        inventory: kubeletConfig({ protectKernelDefaults: true }),
+        source: kept ? next.kubelet.config.sources.get('protectKernelDefaults') : winner?.source,
+      });
+      return { ...fault, explains: live === wanted ? [] : KUBELET_DOWN };
+    });
+  },
+);

@@ -1,0 +1,56 @@
+import { configFiles } from '../../facts/kubelet/assignments.ts';
+import { FIELDS, NEWEST_MINOR } from '../../formats/kubelet/fields.ts';
+import { closest } from '../../formats/suggest.ts';
+import { where } from '../../model/finding.ts';
+import { type Json, type KeyPath, objectIn, startsWith } from '../../model/json.ts';
+import { check } from '../check.ts';
+
+/** Valid in a file, and with another spelling in an inventory, or none. */
+const ALSO_KNOWN = ['apiVersion', 'kind', 'logging.verbosity', 'logging.vmodule', 'logging.sanitization'];
+
+function strangers(data: Json, parent: KeyPath, minor: number): { path: KeyPath; hint?: string; since?: number }[] {
+  const siblings = FIELDS.filter(({ path }) => startsWith(path, parent));
+  return Object.keys(objectIn(data, parent)).flatMap((key) => {
+    const path = [...parent, key];
+    const below = siblings.filter((field) => field.path[parent.length] === key);
+    if (ALSO_KNOWN.includes(path.join('.'))) return [];
+    if (below.length === 0)
+      return [
+        {
+          path,
+          hint: closest(
+            key,
+            siblings.map((field) => field.path[parent.length] ?? ''),
+          ),
+        },
+      ];
+    const since = Math.min(...below.map((field) => field.since ?? 0));
+    if (since > minor) return [{ path, since }];
+    return below[0]?.path.length === path.length ? [] : strangers(data, path, minor);
+  });
+}
+
+export const kubeletKeyUnknown = check(
+  {
+    id: 'kubelet-key-unknown',
+    severity: 'warning',
+    when: 'files',
+    summary: 'A config file has a key that this kubelet does not know, and ignores.',
+  },
+  (facts) => {
+    const { minor, version } = facts.kubelet.installed;
+    return configFiles(facts).flatMap((file) =>
+      strangers(file.data, [], minor).flatMap(({ path, hint, since }) => {
+        // A newer kubelet can have fields that are not in our table.
+        if (minor > NEWEST_MINOR && !hint) return [];
+        const source = { file: file.path, line: file.lineOf(path) };
+        const remedy = since ? `It came with 1.${since}.` : hint ? `Did you mean ${hint}?` : 'Take it out.';
+        return {
+          message: `Kubelet ${version} does not know ${path.join('.')} at ${where(source)}, and may ignore it in silence.`,
+          remedy,
+          source,
+        };
+      }),
+    );
+  },
+);

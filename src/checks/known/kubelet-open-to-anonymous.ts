@@ -1,0 +1,40 @@
+import { blame, check, type Fault, kubeletConfig } from '../check.ts';
+
+const ANONYMOUS = 'authentication.anonymous.enabled';
+const MODE = 'authorization.mode';
+
+export const kubeletOpenToAnonymous = check(
+  {
+    id: 'kubelet-open-to-anonymous',
+    severity: 'warning',
+    when: 'always',
+    summary: "The kubelet's API or its read-only port serves requests that carry no credential.",
+  },
+  ({ next }) => {
+    const { awaitingJoin, config, command } = next.kubelet;
+    const { values, sources } = config;
+    if (awaitingJoin || config.problems.length > 0) return [];
+    const faults: Fault[] = [];
+    if (values.enableServer !== false && values[ANONYMOUS] && values[MODE] === 'AlwaysAllow') {
+      faults.push(
+        blame(`Whoever reaches ${values.address}:${values.port} can run commands in any pod`, {
+          message: 'anonymous requests are accepted, and all are allowed',
+          remedy: 'First see that the API server has a client certificate for kubelets. Then declare this.',
+          inventory: kubeletConfig({ authentication: { anonymous: { enabled: false } } }),
+          source: sources.get(ANONYMOUS) ?? command.source,
+        }),
+      );
+    }
+    if (values.readOnlyPort) {
+      faults.push(
+        blame(`Whoever reaches ${values.address}:${values.readOnlyPort} can read the spec of every pod`, {
+          message: 'the read-only port asks for no credential',
+          remedy: 'First see that no monitoring uses it. Then declare this.',
+          inventory: kubeletConfig({ readOnlyPort: 0 }),
+          source: sources.get('readOnlyPort') ?? command.source,
+        }),
+      );
+    }
+    return faults;
+  },
+);

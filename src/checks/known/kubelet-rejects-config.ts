@@ -1,0 +1,35 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Facts } from '../../facts/facts.ts';
+import { rehearsalCall, rehearsalOf, rejectionIn } from '../../facts/kubelet/rehearsal.ts';
+import type { Source } from '../../model/finding.ts';
+import { blame, check, KUBELET_DOWN } from '../check.ts';
+
+/** The setting that the kubelet's words name first. A map's entry says more than the map. */
+function sourceNamedIn(said: string, { next }: Facts): Source | undefined {
+  const words = said.toLowerCase().split(/\W+/);
+  const named = [...next.kubelet.config.sources].flatMap(([name, source]) => {
+    const at = words.indexOf(name.slice(name.lastIndexOf('.') + 1).toLowerCase());
+    return at === -1 ? [] : [{ source, at, depth: name.split('.').length }];
+  });
+  return named.sort((a, b) => b.depth - a.depth || a.at - b.at)[0]?.source;
+}
+
+export const kubeletRejectsConfig = check(
+  {
+    id: 'kubelet-rejects-config',
+    severity: 'error',
+    when: 'doctor',
+    summary:
+      "The node's own kubelet, tried where it can change nothing, rejects its configuration, as over an unknown feature gate.",
+  },
+  (facts) => {
+    const { healthy, process, installed } = facts.kubelet;
+    const { awaitingJoin, problems, config } = facts.next.kubelet;
+    const proven = healthy && process?.minor === installed.minor && isDeepStrictEqual(process.config, config.values);
+    const rehearsal = proven || awaitingJoin || problems.length > 0 ? undefined : rehearsalOf(facts);
+    const said = rehearsal && rejectionIn(facts.questions.call(...rehearsalCall(rehearsal)).text, rehearsal);
+    if (!said) return [];
+    const problem = { message: said, remedy: 'Mend that value, or take it out.', source: sourceNamedIn(said, facts) };
+    return [{ ...blame('The kubelet would not start', problem), explains: KUBELET_DOWN }];
+  },
+);

@@ -1,0 +1,15 @@
+import { check, quoting } from '../check.ts';
+
+export const kubeletUnhealthy = check(
+  {
+    id: 'kubelet-unhealthy',
+    severity: 'error',
+    when: 'always',
+    summary: 'The kubelet is down, or does not answer `healthz`.',
+  },
+  ({ kubelet, next }) => {
+    if (kubelet.healthy || next.kubelet.awaitingJoin) return [];
+    const message = `The kubelet is ${kubelet.process ? 'not healthy' : 'not running'}.${quoting(kubelet.complaint)}`;
+    return [{ message, remedy: 'The rest of its log is in `journalctl -u kubelet`.' }];
+  },
+);

@@ -1,0 +1,23 @@
+import { where } from '../../model/finding.ts';
+import { check } from '../check.ts';
+
+export const logindConfigBroken = check(
+  {
+    id: 'logind-config-broken',
+    severity: 'error',
+    when: 'always',
+    summary: 'logind stops reading its configuration at a bad line or file.',
+  },
+  ({
+    next: {
+      logind: { brokenAt },
+    },
+  }) => {
+    if (!brokenAt) return [];
+    const message = brokenAt.line
+      ? `${where(brokenAt)} is not a valid section header, so logind ignores everything after it, later files too.`
+      : `${brokenAt.file} is not a regular file, and logind stops reading its configuration over it.`;
+    const remedy = brokenAt.line ? 'Leave nothing on that line but the header.' : 'Remove it.';
+    return [{ message, remedy, source: brokenAt, explains: ['kubelet-holds-no-lock'] }];
+  },
+);

@@ -1,0 +1,11 @@
+import { blame, check } from '../check.ts';
+
+export const podsCannotStart = check(
+  {
+    id: 'pods-cannot-start',
+    severity: 'error',
+    when: 'always',
+    summary: 'The kubelet accepts a value that the kernel refuses for each pod, such as `cpuCFSQuotaPeriod: 100us`.',
+  },
+  ({ next }) => next.kubelet.hazards.map((hazard) => blame('The kubelet accepts a value that breaks pods', hazard)),
+);

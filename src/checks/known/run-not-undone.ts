@@ -1,0 +1,16 @@
+import { runFolder } from '../../model/journal.ts';
+import { check } from '../check.ts';
+
+export const runNotUndone = check(
+  {
+    id: 'run-not-undone',
+    severity: 'warning',
+    when: 'always',
+    summary: 'The undo of the last run left something as it was.',
+  },
+  ({ records: { latestRun, latestStatus } }) => {
+    if (!latestRun || latestStatus !== 'undo-failed') return [];
+    const message = `Run ${latestRun} was not wholly undone: see ${runFolder(latestRun)}/undo.log.`;
+    return [{ message, remedy: 'Mend the cause, and run `provision rollback`.' }];
+  },
+);

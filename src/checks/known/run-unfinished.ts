@@ -1,0 +1,15 @@
+import { check } from '../check.ts';
+
+export const runUnfinished = check(
+  {
+    id: 'run-unfinished',
+    severity: 'warning',
+    when: 'always',
+    summary: 'A run is neither committed nor undone.',
+  },
+  ({ records: { unfinishedRun } }) => {
+    if (!unfinishedRun) return [];
+    const message = `Run ${unfinishedRun} is neither committed nor undone.`;
+    return [{ message, remedy: 'If no apply is under way, run one: it undoes that run first.' }];
+  },
+);

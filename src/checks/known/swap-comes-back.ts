@@ -1,0 +1,24 @@
+import { swapAtBoot } from '../../facts/kernel/swap.ts';
+import { blame, check } from '../check.ts';
+
+export const swapComesBack = check(
+  {
+    id: 'swap-comes-back',
+    severity: 'error',
+    when: 'files',
+    summary: 'Swap is off now, the next boot turns it on, and `failSwapOn` is true.',
+  },
+  ({ files, system, next }) => {
+    const source =
+      !system.swapIsOn && next.kubelet.config.values.failSwapOn && swapAtBoot(files, system.systemdVersion);
+    if (!source) return [];
+    return [
+      blame('After the next boot the kubelet would not start', {
+        message: 'failSwapOn is true, and swap would be on',
+        remedy: 'Declare swap: false, or kubelet.config.failSwapOn: false.',
+        inventory: { swap: false },
+        source,
+      }),
+    ];
+  },
+);

@@ -1,0 +1,41 @@
+import { liveSysctl, resolveSysctls, winnerOf } from '../../facts/kernel/sysctl.ts';
+import { KUBELET_SYSCTLS } from '../../formats/sysctl.ts';
+import { where } from '../../model/finding.ts';
+import { check, type Fault } from '../check.ts';
+import { siteSysctls } from '../site-sysctls.ts';
+
+const FORWARDING = 'net.ipv4.ip_forward';
+
+export const sysctlChangesAtBoot = check(
+  {
+    id: 'sysctl-changes-at-boot',
+    severity: 'warning',
+    when: 'files',
+    summary: "A sysctl differs from what the site's files set at boot, or forwarding is on and no file keeps it so.",
+  },
+  ({ files }) => {
+    const keep = (key: string, live: string): Pick<Fault, 'remedy' | 'inventory'> => ({
+      remedy: 'To keep the value that it has now, declare this.',
+      inventory: { kernel: { sysctl: { [key]: /^\d{1,15}$/.test(live) ? Number(live) : live } } },
+    });
+    const faults = siteSysctls(files).flatMap(({ key, value, source }): Fault[] => {
+      const live = liveSysctl(files, key);
+      // The kubelet sets its own anew, and the kernel prints some numbers in another base than they were written in.
+      if (live === undefined || key in KUBELET_SYSCTLS || live === value || Number(live) === Number(value)) return [];
+      return [
+        {
+          message: `${key} is ${live} now, and ${where(source)} makes it ${value} at the next boot.`,
+          ...keep(key, live),
+          source,
+        },
+      ];
+    });
+    if (
+      liveSysctl(files, FORWARDING) !== '1' ||
+      [FORWARDING, 'net.ipv4.conf.all.forwarding'].some((key) => winnerOf(resolveSysctls(files).atBoot, key))
+    )
+      return faults;
+    const message = `${FORWARDING} is 1 now, and no file sets it. After a boot, pods have no network unless their plugin turns it on.`;
+    return [...faults, { message, ...keep(FORWARDING, '1') }];
+  },
+);

@@ -1,0 +1,11 @@
+import { blame, check } from '../check.ts';
+
+export const directiveSkipped = check(
+  {
+    id: 'unit-directive-skipped',
+    severity: 'error',
+    when: 'always',
+    summary: 'systemd skips a line of `kubelet.unit`.',
+  },
+  ({ kubelet }) => kubelet.skippedDirectives.map((problem) => blame('A line of kubelet.unit has no effect', problem)),
+);

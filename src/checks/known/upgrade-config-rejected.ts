@@ -1,0 +1,20 @@
+import { resolveKubelet } from '../../facts/kubelet/next.ts';
+import { blame, check } from '../check.ts';
+
+export const upgradeConfigRejected = check(
+  {
+    id: 'upgrade-config-rejected',
+    severity: 'error',
+    when: 'doctor',
+    summary:
+      '`--kubernetes`: that kubelet would exit over a value or a drop-in that this one accepts, or over cgroup v1.',
+  },
+  (facts, upgrade) => {
+    if (!upgrade) return [];
+    const { problems } = resolveKubelet(facts.files, { version: `1.${upgrade}`, minor: upgrade }, facts.system);
+    const known = new Set(facts.next.kubelet.problems.map(({ message }) => message));
+    return problems
+      .filter(({ message }) => !known.has(message))
+      .map((problem) => blame(`Kubelet 1.${upgrade} would not start`, problem));
+  },
+);

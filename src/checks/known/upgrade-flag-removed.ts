@@ -1,0 +1,22 @@
+import { flagRemovedIn } from '../../formats/kubelet/removed-flags.ts';
+import { blame, check } from '../check.ts';
+
+export const upgradeFlagRemoved = check(
+  {
+    id: 'upgrade-flag-removed',
+    severity: 'error',
+    when: 'doctor',
+    summary: '`--kubernetes`: that kubelet no longer has a flag, and would exit.',
+  },
+  (facts, upgrade) =>
+    facts.next.kubelet.flags.flatMap(({ name, words }) => {
+      const removed = flagRemovedIn(name) ?? Infinity;
+      if (!upgrade || upgrade < removed) return [];
+      const problem = {
+        message: `--${name} was removed in 1.${removed}`,
+        remedy: 'Take the flag out before the upgrade.',
+        source: words[0].source,
+      };
+      return blame(`Kubelet 1.${upgrade} would not start`, problem);
+    }),
+);

@@ -1,0 +1,25 @@
+import { gateFault } from '../../formats/kubelet/feature-gates.ts';
+import { objectIn } from '../../model/json.ts';
+import { blame, check } from '../check.ts';
+
+export const upgradeGateRejected = check(
+  {
+    id: 'upgrade-gate-rejected',
+    severity: 'error',
+    when: 'doctor',
+    summary: '`--kubernetes`: that kubelet has removed a feature gate, or locked it the other way, and would exit.',
+  },
+  (facts, upgrade) => {
+    if (!upgrade) return [];
+    const { values, sources } = facts.next.kubelet.config;
+    return Object.entries(objectIn(values, ['featureGates'])).flatMap(([name, value]) => {
+      const fault = gateFault(name, value === true, upgrade);
+      const problem = {
+        message: `the feature gate ${name} ${fault}`,
+        remedy: 'Take the gate out before the upgrade.',
+        source: sources.get(`featureGates.${name}`),
+      };
+      return fault ? blame(`Kubelet 1.${upgrade} would not start`, problem) : [];
+    });
+  },
+);

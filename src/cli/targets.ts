@@ -1,0 +1,32 @@
+// Which hosts a command is for.
+import { hostname } from 'node:os';
+import { selectHosts } from '../fleet/limit.ts';
+import { hostAt } from '../inventory/connection.ts';
+import { loadInventory } from '../inventory/load.ts';
+import type { Host, Inventory } from '../model/spec.ts';
+import { UsageError } from '../model/usage-error.ts';
+
+export interface Targets {
+  limit?: string;
+  host?: Host[];
+  local?: boolean;
+}
+
+function withoutInventory({ host = [], local }: Targets): Inventory {
+  if (!local && host.length === 0)
+    throw new UsageError('Name an inventory, a host with --host, or this machine with --local.');
+  return { name: '', hosts: local ? [{ ...(hostAt('localhost') as Host), name: hostname() }] : host };
+}
+
+export async function inventoryFor(file: string | undefined, targets: Targets): Promise<Inventory> {
+  if (file !== undefined && targets.host)
+    throw new UsageError('--host takes the place of an inventory. To pick a host from one, use --limit.');
+  const { name, hosts: all } = file === undefined ? withoutInventory(targets) : await loadInventory(file);
+  const hosts = targets.limit === undefined ? all : selectHosts(all, targets.limit);
+  if (targets.local && hosts.length > 1) {
+    throw new UsageError(
+      `--local is for exactly one host, and there are ${hosts.length}. Say with --limit which is this machine.`,
+    );
+  }
+  return { name, hosts };
+}

@@ -1,0 +1,25 @@
+// What looks like containerd's configuration, and is not read.
+import { posix } from 'node:path';
+import { atLeast, type Version } from '../../formats/version.ts';
+import { getIn } from '../../model/json.ts';
+import type { FileTree } from '../file-tree.ts';
+import { type ContainerdConfig, CRI_V1, CRI_V2, CRI_V3, type CriTable } from './config.ts';
+
+/** Those under a name that this config version does not use. */
+export function unreadTables({ files, tables, discarded, version }: ContainerdConfig, binary: Version): CriTable[] {
+  const known = [...tables, ...discarded];
+  // In version 3 the old name is still that of the streaming server.
+  const plugins = atLeast(binary, 2) && version > 2 ? [CRI_V1, CRI_V3] : [CRI_V1, CRI_V2, CRI_V3];
+  return files
+    .flatMap((file) => plugins.map((plugin) => ({ file, plugin })))
+    .filter(({ file, plugin }) => getIn(file.data, ['plugins', plugin]) !== undefined)
+    .filter(({ file, plugin }) => !known.some((table) => table.file === file && table.plugin === plugin));
+}
+
+/** containerd reads no directory unless a file imports it. */
+export function unimportedFiles(tree: FileTree, { files, mainFile }: ContainerdConfig): string[] {
+  const folders = ['conf.d', 'config.d', 'config.toml.d'].map((name) => `${posix.dirname(mainFile)}/${name}`);
+  return folders
+    .flatMap((folder) => tree.glob(`${folder}/*.toml`))
+    .filter((path) => !files.some((file) => file.path === path));
+}

@@ -1,0 +1,45 @@
+// The keys that `explain` knows.
+import { FIELDS, fieldOfFlag } from '../../formats/kubelet/fields.ts';
+import { closest } from '../../formats/suggest.ts';
+import { traceCgroupDriver } from './cgroup-driver.ts';
+import { traceCgroupVersion, traceKernelParameter } from './cmdline.ts';
+import { traceKubeletConfig } from './kubelet-config.ts';
+import { traceKubeletFlag } from './kubelet-flags.ts';
+import { DELAY_KEY, traceLogindDelay } from './logind.ts';
+import { traceSysctl } from './sysctl.ts';
+import type { Trace } from './trace.ts';
+
+const WHOLE_KEYS = new Map<string, Trace>([
+  ['cgroup.driver', traceCgroupDriver],
+  ['kubelet.config.cgroupDriver', traceCgroupDriver],
+  ['cgroup.version', traceCgroupVersion],
+  [DELAY_KEY, traceLogindDelay],
+]);
+
+const FAMILIES: [prefix: string, trace: (name: string) => Trace | undefined][] = [
+  ['kubelet.config.', traceKubeletConfig],
+  [
+    'kubelet.flags.',
+    (name) => {
+      const field = fieldOfFlag(name);
+      return field ? traceOf(`kubelet.config.${field.name}`) : traceKubeletFlag(name);
+    },
+  ],
+  ['kernel.sysctl.', traceSysctl],
+  ['kernel.cmdline.', traceKernelParameter],
+];
+
+/** Undefined for a key that cannot be explained. */
+export function traceOf(key: string): Trace | undefined {
+  const [prefix, trace] = FAMILIES.find(([start]) => key.startsWith(start) && key !== start) ?? [''];
+  return WHOLE_KEYS.get(key) ?? trace?.(key.slice(prefix.length));
+}
+
+/** For a key that `traceOf` does not know. */
+export function keyAdvice(key: string): string {
+  const known = [...WHOLE_KEYS.keys(), ...FIELDS.map(({ name }) => `kubelet.config.${name}`)];
+  const withoutSection = (text: string): string => text.replace(/^(?:kubelet\.(?:config\.)?|logind\.)/, '');
+  const hint = closest(withoutSection(key), known.map(withoutSection));
+  if (hint) return `Did you mean ${known.find((name) => withoutSection(name) === hint)}?`;
+  return `The keys are ${[...FAMILIES.map(([prefix]) => `${prefix}NAME`), 'cgroup.driver', 'cgroup.version'].join(', ')} and ${DELAY_KEY}.`;
+}

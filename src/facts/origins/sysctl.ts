@@ -1,0 +1,75 @@
+import { dottedKey, KUBELET_SYSCTLS } from '../../formats/sysctl.ts';
+import type { Ignored } from '../../model/explanation.ts';
+import { where } from '../../model/finding.ts';
+import type { Facts } from '../facts.ts';
+import { resolveModule } from '../kernel/modules.ts';
+import {
+  assignmentsIn,
+  liveSysctl,
+  moduleOf,
+  resolveSysctls,
+  SYSCTL_CONF,
+  type SysctlAssignment,
+  winnerOf,
+} from '../kernel/sysctl.ts';
+import { configDirectories } from '../systemd/drop-ins.ts';
+import { unreadDropIns } from '../systemd/unread.ts';
+import { type Trace, withWinner } from './trace.ts';
+
+/** By name or by glob. */
+const setting = (key: string, assignments: SysctlAssignment[]): SysctlAssignment[] =>
+  assignments.filter((assignment) => winnerOf([assignment], key)?.value !== undefined);
+
+function ignoredOf(key: string, { files }: Facts, atBoot: SysctlAssignment[]): Ignored[] {
+  const read = resolveSysctls(files).dropIns.filter((path) => !/\/\.[^/]*$/.test(path));
+  const unread = [
+    ...unreadDropIns(files, configDirectories(files, 'sysctl.d'), read),
+    { file: SYSCTL_CONF, reason: 'at boot it is read only through a link in sysctl.d, and there is none' },
+  ];
+  return unread.flatMap(({ file, reason }) =>
+    setting(key, assignmentsIn(files, file))
+      .filter(({ source }) => !atBoot.some((assignment) => where(assignment.source) === where(source)))
+      .map(({ source, value = null }) => ({ source, value, reason })),
+  );
+}
+
+function notesOn(key: string, facts: Facts): string[] {
+  const { atBoot, byProcps } = resolveSysctls(facts.files);
+  const [byHand, module] = [winnerOf(byProcps, key), moduleOf(key)];
+  const ofKubelet = facts.next.kubelet.config.values.protectKernelDefaults ? undefined : KUBELET_SYSCTLS[key];
+  return [
+    byHand?.value !== undefined &&
+      byHand.value !== winnerOf(atBoot, key)?.value &&
+      `\`sysctl --system\` would set it to ${byHand.value} (${where(byHand.source)}).`,
+    module &&
+      !resolveModule(facts, module).loadsAtBoot &&
+      `It exists only with the module ${module}, which no file in modules-load.d names, so a boot skips it.`,
+    !module && liveSysctl(facts.files, key) === undefined && 'This kernel has no such key.',
+    typeof ofKubelet === 'string' && `The kubelet sets it to ${ofKubelet} at each start.`,
+  ].filter((note) => typeof note === 'string');
+}
+
+export function traceSysctl(name: string): Trace | undefined {
+  if (!/^[\w-]+(?:[./][\w@:-]+)+$/.test(name)) return undefined;
+  const key = dottedKey(name);
+  return (facts) => {
+    const { atBoot } = resolveSysctls(facts.files);
+    const origins = setting(key, atBoot).map(({ key: pattern, value = null, source }) => ({
+      source,
+      value,
+      note: pattern === key ? undefined : `as ${pattern}`,
+    }));
+    const { source, value: next = null } = winnerOf(atBoot, key) ?? {};
+    return [
+      {
+        key: `kernel.sysctl.${key}`,
+        live: liveSysctl(facts.files, key) ?? null,
+        evidence: 'observed',
+        next,
+        sources: withWinner(origins, source, next),
+        ignored: ignoredOf(key, facts, atBoot),
+        notes: notesOn(key, facts),
+      },
+    ];
+  };
+}

@@ -1,0 +1,105 @@
+// The findings that come from a command's own work, not from a check. docs/findings.md is made from this.
+
+const CONNECTING = {
+  'connection-failed': 'Nothing answers as an SSH server at that address.',
+  'connection-lost': 'The connection broke, and did not come back in time.',
+  'host-key-changed': '`known_hosts` holds another key for the host.',
+  'host-key-revoked': "`known_hosts` marks the host's key as revoked.",
+  'host-key-unknown': 'The host is not in `known_hosts`.',
+  'known-hosts-unusable': '`known_hosts` cannot be read or written.',
+  'login-refused': 'The host accepted no key.',
+  'no-root-shell': 'The login worked, and gave no shell as root.',
+  'reply-too-large': 'The node sent more than any configuration should come to.',
+  'timed-out': 'The login, a command or a reboot did not finish in time.',
+} as const;
+
+const READING = {
+  'daemon-broken': 'The binary of the kubelet or of containerd does not run.',
+  'daemon-masked': 'The unit of the kubelet or of containerd is masked.',
+  'daemon-missing': 'A unit starts a binary that is not there.',
+  'file-too-large': 'A file is larger than 1 MiB.',
+  'file-unreadable': 'Root cannot read a file.',
+  'nesting-too-deep': 'Directories or imports nest too deep.',
+  'program-missing': 'The node lacks a tool that provision needs.',
+  'state-unreadable': 'A record in `/var/lib/provision` is damaged, or from a newer release.',
+  'systemd-not-answering': 'systemd does not answer `systemctl show`.',
+  'unsupported-boot-loader': 'The command line of this boot loader cannot be managed.',
+  'unsupported-node': 'The node is of a kind that cannot be managed, such as k3s or CRI-O.',
+} as const;
+
+const PLANNING = {
+  'boot-has-no-fallback': 'If the new command line does not boot, the node stays down.',
+  'cgroup-v2-old-jvms': "On cgroup v2, old JVMs ignore their pod's memory limit.",
+  'cmdline-lost-at-upgrade': 'The default entry has a declared word, and the next kernel would not get it.',
+  'cmdline-word-unsupported': "The loader's files cannot hold a declared word.",
+  'containerd-config-version': "containerd's file is of version 1, and cannot be moved to a later one.",
+  'containerd-has-no-runc': 'containerd has no runc handler to set the driver on.',
+  'file-managed-twice': 'A path under `files` is also written by another step.',
+  'file-not-editable': 'A file cannot be changed without harm to the rest of it.',
+  'kubelet-has-no-config-file': 'The kubelet reads no file that could hold `kubelet.config`.',
+  'kubelet-version-lacks-setting': "The node's kubelet does not have a declared field or flag.",
+  'module-unavailable': 'A declared module cannot be loaded.',
+  'needs-disrupt': 'The change recreates pods or reboots, and `--disrupt` is not given.',
+  'other-inventory': 'The node answers to another inventory, and `--take-over` is not given.',
+  'owner-unknown': 'The node has no such user or group.',
+  'pending-edit-disrupts': "A restart or reboot would load someone else's edit, and that would disrupt pods.",
+  'pending-edit-loaded': "A restart or reboot also loads someone else's edit.",
+  'reboot-inhibited': 'A lock forbids a reboot, or logind does not answer.',
+  'secret-in-readable-file': 'A secret would go into a file that all can read.',
+  'setting-overridden': 'Something that provision cannot write beats a declared setting.',
+  'swap-would-not-fit': 'What is swapped out would not fit in memory.',
+  'sysctl-unavailable': 'The kernel lacks a declared sysctl, or it cannot be written.',
+  'unit-unavailable': 'A unit under `restart` does not exist, or is masked.',
+} as const;
+
+const RUNNING = {
+  'canary-failed': 'The canary pod did not start in the right cgroup with its limit.',
+  'canary-not-tried': 'The canary pod could not be tried on this node.',
+  'change-failed': 'A write or a command of the run failed.',
+  'daemon-exited': 'A restarted unit did not stay up.',
+  'default-entry-unproven': 'A trial boot failed, and an earlier run has put its command line into the default entry.',
+  'file-not-restored': 'After an undo, a file is not as it was.',
+  'internal-error': 'A bug in provision.',
+  interrupted: 'Ctrl-C ended the run.',
+  'node-busy': 'Another run holds the node.',
+  'pods-not-back': 'The node ran pods before the run, and runs none now.',
+  'run-not-opened': 'The journal could not be written, or a file changed after the plan was made.',
+  'setting-not-live': 'A setting did not come into force in time.',
+  'undo-failed': 'The undo left something as it was.',
+  'undone-by-node': 'The node undid the run by itself.',
+  'verify-command-failed': 'One of `verify.commands` failed.',
+} as const;
+
+const ROLLING_BACK = {
+  'file-edited-since': 'A file no longer holds what the run wrote.',
+  'last-run-unknown': 'A host could not be read, so the last run of the fleet is not known.',
+  'nothing-to-roll-back': 'The journal has no run left to undo.',
+  'rollback-across-join': 'The node has joined or left a cluster since the run.',
+  'rollback-across-upgrade':
+    'The kubelet or containerd has had a minor upgrade since the run, or the default kernel is another.',
+  'rollback-breaks-node': 'A daemon that works now was down before the run.',
+  'rollback-overtaken': 'A later run stands on the one that was to be undone.',
+  'run-pruned': 'The journal no longer keeps a run that would have to be undone.',
+  'run-unknown': 'No host has the run that `--to` names.',
+} as const;
+
+export const RUN_FINDINGS = {
+  Connecting: CONNECTING,
+  'Reading a node': READING,
+  Planning: PLANNING,
+  'Changing and verifying': RUNNING,
+  'Rolling back': ROLLING_BACK,
+};
+
+/** A run also gives these ids, which are those of checks, for a declared setting. */
+type SharedWithCheck =
+  | 'boot-config-broken'
+  | 'cgroup-driver-mismatch'
+  | 'cgroup-version-unsupported'
+  | 'cmdline-discarded'
+  | 'cmdline-not-generated'
+  | 'kubelet-rejects-config'
+  | 'reboot-pending';
+
+export type RunFindingId =
+  keyof (typeof CONNECTING & typeof READING & typeof PLANNING & typeof RUNNING & typeof ROLLING_BACK) | SharedWithCheck;

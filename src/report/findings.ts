@@ -1,0 +1,86 @@
+// Findings as text: each root cause with its symptoms under it, and the fix last.
+import { blockLines } from '../formats/yaml.ts';
+import { type Finding, isError } from '../model/finding.ts';
+import type { HostResult } from '../model/result.ts';
+import { alike, hostNames, indent, inset, type Page, prose, safe } from './page.ts';
+
+const EVIDENCE_SHOWN = 6;
+
+type Family = [root: Finding, ...symptoms: Finding[]];
+
+/** Symptoms follow their cause. */
+export function families(findings: Finding[]): Family[] {
+  const all: Family[] = [];
+  for (const finding of findings) {
+    const last = all.at(-1);
+    if (last && finding.causedBy === last[0].id) last.push(finding);
+    else all.push([finding]);
+  }
+  return all;
+}
+
+function heading({ colors }: Page, { id, severity, waived }: Finding): string {
+  if (waived !== undefined) return `${colors.dim('waived')}  ${id}`;
+  return `${(severity === 'error' ? colors.red : colors.yellow)(severity)}  ${id}`;
+}
+
+function account(page: Page, { message, evidence = [] }: Finding): string[] {
+  const shown = page.verbose ? evidence : evidence.slice(0, EVIDENCE_SHOWN);
+  const rest = shown.length < evidence.length ? [`and ${evidence.length - shown.length} more; see --verbose`] : [];
+  const item = (text: string): string[] =>
+    prose({ ...page, width: page.width - 2 }, text).map((line, at) =>
+      page.colors.dim(`${at === 0 ? '-' : ' '} ${line}`),
+    );
+  return [...prose(page, message), ...[...shown, ...rest].flatMap(item)];
+}
+
+function body(page: Page, [root, ...symptoms]: Family): string[] {
+  if (root.waived !== undefined) return [...prose(page, root.message), ...prose(page, `Accepted: ${root.waived}`)];
+  // Where the cause has no lines to declare, those that mend a symptom are the next best.
+  const other = root.inventory
+    ? undefined
+    : symptoms.find(({ inventory, waived }) => inventory && waived === undefined);
+  const lines = root.inventory ?? other?.inventory;
+  return [
+    ...account(page, root),
+    ...symptoms.flatMap((symptom) => [
+      `so: ${heading(page, symptom)}`,
+      ...inset(page, (inner) => account(inner, symptom)),
+    ]),
+    ...prose(page, `Fix: ${root.remedy}${other ? ` For ${other.id} alone, declare this.` : ''}`),
+    ...(lines ? indent(blockLines(lines).map((line) => page.colors.cyan(safe(line)))) : []),
+  ];
+}
+
+export function findingLines(page: Page, findings: Finding[]): string[] {
+  return families(findings).flatMap((family) => [
+    heading(page, family[0]),
+    ...inset(page, (inner) => body(inner, family)),
+  ]);
+}
+
+/** One block for each fault, headed by the hosts that have it. Errors come first. */
+export function diagnosisBlocks(page: Page, results: HostResult[]): string[][] {
+  const all = results.flatMap(({ name, findings }) => families(findings).map((item) => ({ host: name, item })));
+  // Evidence and the daemons' own words differ from host to host, where the fault does not.
+  const groups = alike(all, ([{ message, remedy, waived }, ...symptoms]) => [
+    message.replace(/ It said: .*/s, ''),
+    remedy,
+    waived,
+    symptoms.map(({ id }) => id),
+  ]);
+  const rank = ([root]: Family): number => (isError(root) ? 0 : root.waived === undefined ? 1 : 2);
+  return groups
+    .sort((a, b) => rank(a.item) - rank(b.item))
+    .map(({ hosts, item }) => {
+      const particular =
+        hosts.length > 1 && item.some(({ evidence, message }) => evidence?.length || message.includes(' It said: '));
+      return [
+        `${hostNames(page, hosts)}  ${heading(page, item[0])}`,
+        ...inset(page, (inner) => [
+          ...(particular ? [page.colors.dim(`As seen on ${hosts[0]}:`)] : []),
+          ...body(inner, item),
+        ]),
+      ];
+    });
+}

@@ -1,0 +1,104 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { FINDINGS_PAGE } from '../../scripts/findings-page.ts';
+import { diagnose } from '../../src/checks/diagnose.ts';
+import { CHECKS } from '../../src/checks/index.ts';
+import { resolveInventory } from '../../src/inventory/load.ts';
+import { where } from '../../src/model/finding.ts';
+import { lines } from '../support/files.ts';
+import { BEFORE_JOIN, kubeletYaml, UNIT_DROP_INS } from '../support/kubeadm.ts';
+import * as loaders from '../support/loaders.ts';
+import { bootNode } from '../support/node.ts';
+import { config, converge } from '../support/plans.ts';
+import { SICK_NODES, V1_CGROUPS, withDropIns } from '../support/sick-nodes.ts';
+
+const doctor = (node, upgrade?) => diagnose(node, {}, 'doctor', upgrade);
+const brief = ({ id, severity, causedBy }) => `${causedBy ? '>' : ''}${severity === 'error' ? '!' : ''}${id}`;
+
+test.for(Object.entries(SICK_NODES))('%s', ([, { node, found, at, upgrade, unmodelled }]) => {
+  const sick = node();
+  const findings = doctor(sick, upgrade);
+  expect(findings.map(brief).join(' ')).toBe(found);
+  if (at) expect(where(findings[0].source)).toBe(at);
+
+  for (const [index, { id, inventory }] of findings.entries()) {
+    if (!inventory) continue;
+    const text = stringify({ version: 1, name: 'a', hosts: { node1: inventory } });
+    const [{ spec }] = resolveInventory('inventory.yaml', text).hosts;
+    if (index > 0 || unmodelled) continue;
+    const errors = doctor(converge(sick, spec).after).filter(({ severity }) => severity === 'error');
+    expect(errors, `after the lines of ${id}`).toEqual([]);
+  }
+});
+
+describe('nothing is found', () => {
+  const { debian, ubuntu, ubuntuCloud, systemdBoot, rhel8, rhel9, piBookworm } = loaders;
+  const managed = {
+    ...config({ maxPods: 60, shutdownGracePeriod: '5m', evictionHard: { 'memory.available': '1Gi' } }),
+    cgroup: { driver: 'systemd' },
+  };
+
+  test.for(
+    Object.entries({
+      ...{ debian, ubuntu, ubuntuCloud, systemdBoot, rhel9, piBookworm },
+      rhel8: () => rhel8({ files: V1_CGROUPS }),
+      'kubelet 1.25 on cgroup v1': () => bootNode({ kubelet: '1.25.3', cgroupVersion: 1, files: V1_CGROUPS }),
+      'before the join': () => bootNode({ files: BEFORE_JOIN }),
+      'after an apply': () => converge(bootNode(), managed).after,
+      'after an apply on 1.25': () => converge(bootNode({ kubelet: '1.25.3' }), managed).after,
+      'backups beside drop-ins': () =>
+        bootNode({
+          files: {
+            ...withDropIns({ 'a.conf': kubeletYaml('maxPods: 9'), 'a.conf.bak': kubeletYaml(), 'README.md': 'Ours.' }),
+            [`${UNIT_DROP_INS}/20-site.conf.dpkg-old`]: lines('[Service]', 'Nice=1'),
+          },
+        }),
+      'one drop-in over part of another': () =>
+        bootNode({
+          files: withDropIns({
+            '10-a.conf': kubeletYaml('maxPods: 9', 'podsPerCore: 1'),
+            '20-b.conf': kubeletYaml('maxPods: 8'),
+          }),
+        }),
+      'a node in a cgroup namespace of its own': () =>
+        bootNode({
+          cgroupVersion: 1,
+          files: {
+            ...V1_CGROUPS,
+            '/run/systemd/container': '',
+            '/sys/fs/cgroup/rdma/cgroup.procs': '',
+            '/proc/1/cgroup': lines('9:rdma:/', '4:memory:/init.scope'),
+          },
+        }),
+      'a job that has only just been queued': () =>
+        bootNode({
+          programs: {
+            'list-jobs': lines('7 kubepods.slice start running'),
+            'After,': lines('StateChangeTimestampMonotonic=1'),
+          },
+        }),
+    }),
+  )('%s', ([, node]) => {
+    expect(doctor(node())).toEqual([]);
+  });
+});
+
+describe('the list of checks', () => {
+  const ids = CHECKS.map(({ id }) => id);
+
+  test('has one file for each, named by its id', () => {
+    const files = readdirSync(new URL('../../src/checks/known/', import.meta.url));
+    expect(files.sort()).toEqual(ids.map((id) => `${id}.ts`).sort());
+  });
+
+  test("has a sick node here for each, but for those about provision's own runs and files", () => {
+    const found = Object.values(SICK_NODES).flatMap((sick) => sick.found.match(/[\w-]+/g));
+    const own = ['run-unfinished', 'run-not-undone', 'unit-directive-skipped', 'kubelet-command-stale'];
+    expect(ids.filter((id) => !found.includes(id))).toEqual(own);
+  });
+
+  test('is in docs/findings.md; `npm run generate` writes that', () => {
+    expect(readFileSync(new URL('../../docs/findings.md', import.meta.url), 'utf8')).toBe(FINDINGS_PAGE);
+  });
+});

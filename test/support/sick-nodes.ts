@@ -1,0 +1,190 @@
+// For each check, nodes that have its fault. Their inputs differ from those of the scenarios on purpose.
+import { lines, under } from './files.ts';
+import {
+  CONTAINERD_CONFIG,
+  CONTAINERD_DROP_INS,
+  CRI,
+  delay,
+  EXTRA_ARGS,
+  extraArgs,
+  handler,
+  IMPORTS,
+  KUBELET_CONFIG,
+  KUBELET_DROP_INS,
+  kubeletYaml,
+  LOGIND_DROP_INS,
+  UNIT_DROP_INS,
+  VENDOR_DELAY,
+} from './kubeadm.ts';
+import { debian, GRUB_DEFAULTS, GRUB_DROP_INS } from './loaders.ts';
+import { bootNode, edited, type Node, withLive } from './node.ts';
+
+export interface SickNode {
+  node(): Node;
+  /** The findings in order: `!` marks an error, and `>` a symptom. */
+  found: string;
+  /** The source of the first. */
+  at?: string;
+  upgrade?: number;
+  /** The first finding's inventory lines do not mend it within one modelled apply. */
+  unmodelled?: true;
+}
+
+export const configured = (...body) => ({ [KUBELET_CONFIG]: kubeletYaml('cgroupDriver: systemd', ...body) });
+export const withDropIns = (files) => ({
+  ...extraArgs(`--config-dir=${KUBELET_DROP_INS}`),
+  ...under(KUBELET_DROP_INS, files),
+});
+export const V1_CGROUPS = Object.fromEntries(
+  ['cpu', 'cpuacct', 'cpuset', 'memory', 'pids'].flatMap((name) => [
+    [`/sys/fs/cgroup/${name}/cgroup.procs`, ''],
+    [`/sys/fs/cgroup/${name}/kubepods.slice`, { directory: true }],
+  ]),
+);
+
+const booted =
+  (files, options = {}) =>
+  () =>
+    bootNode({ files, ...options });
+const later =
+  (files, options = {}) =>
+  () =>
+    edited(bootNode(options), files);
+const live =
+  (state, options = {}) =>
+  () =>
+    withLive(bootNode(options), state);
+const GRACEFUL = { ...configured('shutdownGracePeriod: 2m'), [`${LOGIND_DROP_INS}/99-kubelet.conf`]: delay(120) };
+const SWAP = lines('Filename Type Size Used Priority', '/dev/sdb2 partition 1024 0 -2');
+const FSTAB = { '/etc/fstab': lines('/dev/sda1 / ext4 defaults 0 1', '/dev/sdb2 none swap sw 0 0') };
+const SLICE = 'kubepods-besteffort-pod7.slice';
+const NESTED = {
+  ...V1_CGROUPS,
+  '/run/systemd/container': 'docker\n',
+  '/sys/fs/cgroup/rdma/cgroup.procs': '',
+  '/proc/1/cgroup': lines('9:rdma:/', '4:memory:/docker/5e/init.scope', '3:cpu,cpuacct:/docker/5e/init.scope'),
+};
+const grubLine = (words) => lines(`GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX ${words}"`);
+const regenerated = (words) => () => debian({ files: { [`${GRUB_DROP_INS}/site.cfg`]: grubLine(words) } });
+
+// biome-ignore format: a table reads best with one row a case
+export const SICK_NODES: Record<string, SickNode> = {
+  'a vendor file cuts the delay': { node: booted({ ...GRACEFUL, [VENDOR_DELAY]: delay(30) }),
+    found: '!logind-delay-shadowed', at: `${VENDOR_DELAY}:2` },
+  'the same, not yet live': { node: later({ '/run/systemd/logind.conf.d/vendor.conf': delay('1min') }, { files: GRACEFUL }),
+    found: '!logind-delay-shadowed daemon-older-than-files', at: '/run/systemd/logind.conf.d/vendor.conf:2' },
+  'the lock is lost': { node: live({ logind: { lockHolders: [] } }, { files: GRACEFUL }),
+    found: '!kubelet-holds-no-lock' },
+  'a bad header in logind': { node: booted({ ...GRACEFUL, [`${LOGIND_DROP_INS}/10-a.conf`]: lines('[Login] # ours') }),
+    found: '!logind-config-broken >!kubelet-holds-no-lock', at: `${LOGIND_DROP_INS}/10-a.conf:1`, unmodelled: true },
+  'logind hangs, with no graceful shutdown': { node: live({ logind: { seconds: undefined } }),
+    found: 'logind-not-answering' },
+
+  'an old kubelet on v2': { node: booted(configured(), { kubelet: '1.18.8' }),
+    found: '!kubelet-rejects-cgroups >!kubelet-unhealthy', unmodelled: true },
+  'a new kubelet on v1': { node: booted(V1_CGROUPS, { kubelet: '1.35.0', cgroupVersion: 1 }),
+    found: '!kubelet-rejects-cgroups >!kubelet-unhealthy', unmodelled: true },
+  'a period below the floor, by a flag': { node: booted(extraArgs('--cpu-cfs-quota-period=500us --feature-gates=CustomCPUCFSQuotaPeriod=true'), { kubelet: '1.25.3' }),
+    found: '!pods-cannot-start', at: `${EXTRA_ARGS}:2` },
+  'an empty drop-in': { node: later(withDropIns({ 'off.conf': '' })),
+    found: '!kubelet-cannot-start', at: `${KUBELET_DROP_INS}/off.conf` },
+  'a policy against its checkpoint': { node: booted({ '/var/lib/kubelet/cpu_manager_state': '{"policyName":"static"}' }),
+    found: '!kubelet-checkpoint-stale >!kubelet-unhealthy' },
+  'a gate that only the kubelet can judge': { node: later(configured('featureGates:', '  Typo: true'), { programs: { '^rehearse': 'E1 failed to set feature gates: unrecognized feature gate: Typo' } }),
+    found: '!kubelet-rejects-config daemon-older-than-files', at: `${KUBELET_CONFIG}:5` },
+  'an ExecStart= with no config': { node: booted({ [`${UNIT_DROP_INS}/20-own.conf`]: lines('[Service]', 'ExecStart=', 'ExecStart=/usr/bin/kubelet $KUBELET_KUBECONFIG_ARGS --cgroup-driver=systemd') }),
+    found: '!kubelet-flags-lost >!kubelet-config-unread >kubelet-open-to-anonymous >kubelet-open-to-anonymous', at: `${UNIT_DROP_INS}/20-own.conf:3`, unmodelled: true },
+  'an environment file wins': { node: booted({ [`${UNIT_DROP_INS}/30-v.conf`]: lines('[Service]', 'Environment="KUBELET_EXTRA_ARGS=--v 4"') }),
+    found: 'kubelet-flags-lost', at: `${EXTRA_ARGS}:1` },
+  'a flag beats a drop-in': { node: booted({ ...withDropIns({ 'a.conf': kubeletYaml('podPidsLimit: 4096') }), ...extraArgs(`--config-dir=${KUBELET_DROP_INS} --pod-max-pids 100`) }),
+    found: 'flag-beats-config', at: `${EXTRA_ARGS}:2` },
+  'a drop-in named .yml': { node: booted(withDropIns({ 'a.yml': kubeletYaml('maxPods: 9') })),
+    found: 'kubelet-drop-in-ignored', at: `${KUBELET_DROP_INS}/a.yml` },
+  'drop-ins with no --config-dir': { node: booted({ [`${KUBELET_DROP_INS}/a.conf`]: kubeletYaml('maxPods: 9') }),
+    found: 'kubelet-drop-in-ignored', at: `${KUBELET_DROP_INS}/a.conf` },
+  '9- sorts after 10-': { node: booted(withDropIns({ '9-a.conf': kubeletYaml('maxPods: 9'), '10-b.conf': kubeletYaml('maxPods: 10', 'podsPerCore: 2') })),
+    found: 'kubelet-drop-in-shadowed', at: `${KUBELET_DROP_INS}/9-a.conf:3` },
+  'a misspelt key': { node: booted(configured('authentication:', '  anonymus: {enabled: false}')),
+    found: 'kubelet-key-unknown', at: `${KUBELET_CONFIG}:5` },
+  'one eviction threshold': { node: booted(configured('evictionHard: {nodefs.available: 7%}')),
+    found: 'eviction-defaults-dropped', at: `${KUBELET_CONFIG}:4` },
+  'anonymous access': { node: booted(configured('authentication: {anonymous: {enabled: true}}', 'authorization: {mode: AlwaysAllow}')),
+    found: 'kubelet-open-to-anonymous', at: `${KUBELET_CONFIG}:4` },
+  'an edit that waits for a restart': { node: later(configured('maxPods: 30', 'clusterDNS: [10.96.0.10]')),
+    found: 'daemon-older-than-files' },
+  'a unit drop-in with no suffix': { node: booted({ [`${UNIT_DROP_INS}/limits`]: lines('[Service]', 'LimitNOFILE=9') }),
+    found: 'drop-in-ignored', at: `${UNIT_DROP_INS}/limits` },
+  'a kubelet that is not enabled': { node: () => { const node = bootNode(); return withLive(node, { system: { kubelet: { ...node.system.kubelet, unwanted: true } } }); },
+    found: '!daemon-not-enabled' },
+
+  'bad TOML': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', 'root = /data') }),
+    found: '!containerd-cannot-start >!cri-not-answering >!kubelet-unhealthy', at: `${CONTAINERD_CONFIG}:2` },
+  'the CRI is disabled by its full name': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', 'disabled_plugins = ["io.containerd.grpc.v1.cri"]') }),
+    found: '!cri-cannot-start >!cri-not-answering >!kubelet-unhealthy', at: `${CONTAINERD_CONFIG}:2` },
+  'an import replaces the table': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', IMPORTS, handler(CRI[2], true)), [`${CONTAINERD_DROP_INS}/gpu.toml`]: lines('version = 2', `[${CRI[2]}]`, 'enable_cdi = true') }),
+    found: '!containerd-table-replaced >!cgroup-driver-mismatch >!container-in-wrong-cgroup', at: `${CONTAINERD_DROP_INS}/gpu.toml:2`, unmodelled: true },
+  'a version 3 table in a version 2 file': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', handler(CRI[3], true)) }),
+    found: '!containerd-table-ignored >!cgroup-driver-mismatch >!container-in-wrong-cgroup', at: `${CONTAINERD_CONFIG}:2`, unmodelled: true },
+  'SystemdCgroup is misspelt': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', handler(CRI[2], true).replace('SystemdCgroup', 'SystemdCgroups')) }),
+    found: '!containerd-option-ignored >!cgroup-driver-mismatch >!container-in-wrong-cgroup', at: `${CONTAINERD_CONFIG}:5`, unmodelled: true },
+  'the drivers differ on disk only': { node: later({ [CONTAINERD_CONFIG]: lines('version = 2', handler(CRI[2], false)) }),
+    found: '!cgroup-driver-mismatch daemon-older-than-files', at: `${CONTAINERD_CONFIG}:5` },
+  'a sandbox from before the driver changed': { node: live({ containerd: { containers: ['systemd', 'mixed'] } }),
+    found: '!container-in-wrong-cgroup' },
+  'no CNI on a joined node': { node: () => { const node = bootNode(); return withLive(node, { containerd: { cri: { ...node.containerd.cri, networkFault: 'cni plugin not initialized' } } }); },
+    found: '!pod-network-not-ready', at: '/etc/cni/net.d' },
+
+  'swap from fstab': { node: booted({ ...FSTAB, '/proc/swaps': SWAP }),
+    found: '!swap-is-on >!kubelet-unhealthy', at: '/etc/fstab:2', unmodelled: true },
+  'swap at the next boot': { node: booted(FSTAB),
+    found: '!swap-comes-back', at: '/etc/fstab:2' },
+  'protectKernelDefaults with nothing to keep them': { node: booted(configured('protectKernelDefaults: true')),
+    found: '!kernel-defaults-not-kept !kernel-defaults-not-kept', unmodelled: true },
+  'a sysctl set by hand': { node: booted({ '/etc/sysctl.d/a.conf': lines('vm.swappiness = 60'), '/proc/sys/vm/swappiness': '1\n' }),
+    found: 'sysctl-changes-at-boot', at: '/etc/sysctl.d/a.conf:1' },
+  'a sysctl with no module': { node: booted({ '/etc/sysctl.d/a.conf': lines('# ct', 'net.netfilter.nf_conntrack_max = 9') }),
+    found: 'sysctl-key-missing', at: '/etc/sysctl.d/a.conf:2', unmodelled: true },
+  'no memory controller': { node: booted({ '/sys/fs/cgroup/cgroup.controllers': 'cpuset cpu pids\n', '/proc/cmdline': 'cgroup_disable=memory\n' }),
+    found: '!cgroup-controller-missing', at: '/proc/cmdline', unmodelled: true },
+
+  'a parameter that waits for a boot': { node: regenerated('nosmt'),
+    found: 'reboot-pending', at: `${GRUB_DROP_INS}/site.cfg:1` },
+  'a parameter that was never generated': { node: () => edited(debian(), { [`${GRUB_DROP_INS}/site.cfg`]: grubLine('nosmt') }),
+    found: 'cmdline-not-generated', at: `${GRUB_DROP_INS}/site.cfg:1`, unmodelled: true },
+  'a parameter that a later file discards': { node: () => debian({ files: { [`${GRUB_DROP_INS}/a.cfg`]: grubLine('nosmt'), [`${GRUB_DROP_INS}/b.cfg`]: lines('GRUB_CMDLINE_LINUX="psi=0 net.ifnames=0"') } }),
+    found: 'cmdline-discarded', at: `${GRUB_DROP_INS}/b.cfg:1`, unmodelled: true },
+  'a boot into a cgroup version that the kubelet refuses': { node: () => debian({ kubelet: '1.35.0', files: { [`${GRUB_DROP_INS}/site.cfg`]: grubLine('systemd.unified_cgroup_hierarchy=0') } }),
+    found: '!cgroup-version-unsupported reboot-pending', at: `${GRUB_DROP_INS}/site.cfg:1`, unmodelled: true },
+  'settings that do not run': { node: () => edited(debian(), { [GRUB_DEFAULTS]: lines('GRUB_CMDLINE_LINUX="quiet') }),
+    found: 'boot-config-broken', at: GRUB_DEFAULTS },
+
+  'a job behind a chain of others': {
+    node: () => withLive(bootNode({
+      files: { '/etc/systemd/system/data.mount': lines('[Unit]', `Before=${SLICE}`) },
+      programs: {
+        'list-jobs': lines(`7 ${SLICE} start waiting`, '8 data.mount start waiting', '9 iscsi.service start running'),
+        [`After,.* ${SLICE}`]: lines('After=kubepods.slice data.mount'),
+        'After,.* data.mount': lines('After=iscsi.service', 'FragmentPath=/etc/systemd/system/data.mount'),
+        'After,.* iscsi.service': lines('StateChangeTimestampMonotonic=10000000'),
+        'last_logged kubelet.* Timeout': `Timeout waiting for systemd to create ${SLICE}`,
+      },
+    }), { system: { uptime: 500 } }),
+    found: '!systemd-job-stuck >!pod-slice-timeout', at: '/etc/systemd/system/data.mount:2' },
+  'a pod hierarchy is missing on v1': { node: booted({ ...V1_CGROUPS, '/sys/fs/cgroup/pids/kubepods.slice': null }, { cgroupVersion: 1 }),
+    found: '!pod-hierarchy-missing', at: '/sys/fs/cgroup/pids' },
+  'leaked pod cgroups and thousands of units': { node: booted({}, { programs: { leaked_pod_cgroups: 'x\n'.repeat(20), 'count_lines systemctl': '3000' } }),
+    found: 'systemd-overloaded pod-cgroups-leaked' },
+  "a nested node sees its host's rdma root": { node: booted(NESTED, { cgroupVersion: 1 }),
+    found: 'nested-cgroup-leak', at: '/sys/fs/cgroup/rdma' },
+  'and a container has failed over it': { node: booted(NESTED, { cgroupVersion: 1, programs: { 'last_logged containerd.*no such device': 'write /sys/fs/cgroup/rdma/k/cgroup.procs: no such device' } }),
+    found: '!nested-cgroup-leak' },
+
+  'a flag that the upgrade removes': { node: booted(extraArgs('--pod-infra-container-image=pause'), { containerd: '2.2.0' }), upgrade: 35,
+    found: '!upgrade-flag-removed', at: `${EXTRA_ARGS}:2` },
+  'a gate that the upgrade removes': { node: booted(configured('featureGates:', '  DynamicKubeletConfig: false'), { kubelet: '1.25.3' }), upgrade: 26,
+    found: '!upgrade-gate-rejected', at: `${KUBELET_CONFIG}:5` },
+  'cgroup v1 and an old containerd before 1.35': { node: booted(V1_CGROUPS, { cgroupVersion: 1, containerd: '1.6.20' }), upgrade: 35,
+    found: '!upgrade-config-rejected upgrade-runtime-too-old', unmodelled: true },
+  'an upgrade past the tables': { node: booted({}, { containerd: '2.9.0' }), upgrade: 60,
+    found: 'upgrade-not-known' },
+};
