@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Faults that operators have reported, one function each. Each starts from the healthy node.
 config=/var/lib/kubelet/config.yaml
 toml=/etc/containerd/config.toml
