@@ -4,6 +4,9 @@ import { join } from 'node:path';
 import { $, which } from 'zx';
 import { cached, say } from './machine.ts';
 
+/** Those that a test may copy into a container node. with-docker.ts fetches them while there is a network. */
+export const CONTAINER_KUBELETS = ['1.25.3', '1.31.4', '1.34.3'];
+
 /** The path of a real kubelet binary of this version. */
 export async function kubeletBinary(version: string): Promise<string> {
   const folder = await cached(`kubelet-${version}`, async (draft) => {

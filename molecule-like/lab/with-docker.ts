@@ -1,6 +1,6 @@
 // with-docker.ts [--node] COMMAND...
 // Runs the command with a Docker engine: the user's own where one answers, or else a private one.
-// --node builds the image of a container node first.
+// --node builds the image of a container node first, and fetches the kubelets that its tests try.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
@@ -8,6 +8,7 @@ import { constants, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { $ } from 'zx';
 import { containerImage } from './container-image.ts';
+import { CONTAINER_KUBELETS, kubeletBinary } from './kubelets.ts';
 import { asRoot, installPackages, LAB, say } from './machine.ts';
 import { sshdImage } from './sshd-image.ts';
 
@@ -71,4 +72,5 @@ if (command.length === 0) {
 // Whatever needs the network comes first: the private engine's namespace has none.
 await installPackages('for ssh-keygen and ssh-agent', ['openssh-client']);
 await (needsNode ? containerImage() : sshdImage());
+if (needsNode) for (const version of CONTAINER_KUBELETS) await kubeletBinary(version);
 process.exitCode = await run(await withEngine(command));
