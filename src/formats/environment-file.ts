@@ -49,6 +49,8 @@ function decode(text: string, start: number, end: number): Pick<Assignment, 'val
     if (mode === 'before') mode = 'bare';
     const escapes = character === '\\' && (mode === 'bare' || (mode === '"' && /["\\`$\n]/.test(text.charAt(at + 1))));
     if (escapes) character = text.charAt(++at);
+    // Even a backslash that only joins two lines keeps the spaces before it.
+    if (escapes) kept = characters.length;
     if (escapes && /[\r\n]/.test(character)) continue;
     characters.push(character);
     origins.push([from, at + 1]);

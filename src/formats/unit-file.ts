@@ -18,7 +18,7 @@ export function parseUnitFile(text: string): UnitFile {
   let section = '';
   for (const { content, line } of logicalLines(text)) {
     if (content.startsWith('[')) {
-      if (!content.endsWith(']')) return { directives, brokenAt: line };
+      if (!/^\[[^"'\\]*\]$/.test(content)) return { directives, brokenAt: line };
       section = content.slice(1, -1);
       continue;
     }

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { parseEnvironmentFile } from '../../formats/environment-file.ts';
-import { splitWords, unescapeSpecifiers } from '../../formats/unit-words.ts';
+import { splitWords, unescapeSpecifiers, type Word } from '../../formats/unit-words.ts';
 import { type Problem, Refusal, type Source } from '../../model/finding.ts';
 import type { FileTree } from '../file-tree.ts';
 import type { Unit } from './unit.ts';
@@ -32,11 +32,28 @@ export interface Command {
   problems: Problem[];
 }
 
+/** The words of a list of variables. systemd drops a faulty word, and the rest of its line. */
+function soundWords(value: string): string[] {
+  const words = splitWords(value, 'unit');
+  const faulty = words.findIndex(({ fault }) => fault);
+  return words.slice(0, faulty === -1 ? undefined : faulty).map(({ text }) => unescapeSpecifiers(text));
+}
+
+/** As in a shell, a wildcard does not match the dot of a hidden name. */
+function environmentFiles(files: FileTree, pattern: string): string[] {
+  if (!/[*?[]/.test(pattern)) return [pattern];
+  const parts = posix.normalize(pattern).split('/');
+  const found = files
+    .glob(pattern.replaceAll('[!', '[^'))
+    .filter((path) => path.split('/').every((name, at) => !name.startsWith('.') || parts[at]?.startsWith('.')));
+  return found.length > 0 ? found : [pattern];
+}
+
 function resolveEnvironment(files: FileTree, unit: Unit, problems: Problem[]): Map<string, Variable> {
   const environment = new Map<string, Variable>();
   for (const { value, source } of unit.values.get('Service.Environment') ?? []) {
-    for (const { text } of splitWords(value, 'unit')) {
-      const [, name, content = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(unescapeSpecifiers(text)) ?? [];
+    for (const word of soundWords(value)) {
+      const [, name, content = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(word) ?? [];
       if (name) environment.set(name, { value: content, source, inEnvironmentFile: false });
     }
   }
@@ -44,22 +61,38 @@ function resolveEnvironment(files: FileTree, unit: Unit, problems: Problem[]): M
   for (const { value, source } of unit.values.get('Service.EnvironmentFile') ?? []) {
     const pattern = unescapeSpecifiers(value.replace(/^-/, ''));
     if (!pattern.startsWith('/')) continue;
-    const found = (/[*?[]/.test(pattern) ? files.glob(pattern) : [pattern]).filter((f) => files.read(f) !== undefined);
-    if (found.length === 0 && !value.startsWith('-')) {
-      const remedy = 'Create the file, or put a - before its path.';
-      problems.push({ message: `the environment file ${pattern} does not exist`, remedy, source });
-    }
-    for (const file of found) {
-      for (const { name, value: content, line } of parseEnvironmentFile(files.read(file) ?? '')) {
+    for (const file of environmentFiles(files, pattern)) {
+      const text = files.read(file) ?? (files.stat(file)?.link === '/dev/null' ? '' : undefined);
+      if (text === undefined && !value.startsWith('-')) {
+        const remedy = 'Create the file, or put a - before its path.';
+        problems.push({ message: `the environment file ${file} does not exist`, remedy, source });
+      }
+      for (const { name, value: content, line } of parseEnvironmentFile(text ?? '')) {
         environment.set(name, { value: content, source: { file, line }, inEnvironmentFile: true });
       }
     }
   }
+  const unset = (unit.values.get('Service.UnsetEnvironment') ?? []).flatMap(({ value }) => soundWords(value));
+  for (const [name, { value }] of environment) {
+    if (unset.includes(name) || unset.includes(`${name}=${value}`)) environment.delete(name);
+  }
   return environment;
 }
 
+/** A lone `;` ends a command, and `\;` stands for the character. */
+function commandsIn(value: string): Word[][] {
+  const commands: Word[][] = [[]];
+  for (const word of splitWords(value, 'unit')) {
+    const written = value.slice(word.start, word.end);
+    if (written === ';') commands.push([]);
+    else commands.at(-1)?.push(written === '\\;' ? { ...word, text: ';' } : word);
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
 function expand(text: string, word: number, source: Source, environment: Map<string, Variable>): Argument[] {
-  const name = /^\$([A-Za-z_]\w*)$/.exec(text)?.[1];
+  // The whole rest of the word is the name, so $DIR/file gives nothing.
+  const name = /^\$(?![{$])(.*)$/s.exec(text)?.[1];
   if (name === undefined) {
     const substitute = (_: string, inner?: string): string => (inner ? (environment.get(inner)?.value ?? '') : '$');
     return [{ text: text.replace(/\$\$|\$\{(\w+)\}/g, substitute), source, word }];
@@ -76,17 +109,18 @@ function expand(text: string, word: number, source: Source, environment: Map<str
 
 /** Undefined for a unit with no `ExecStart=`. */
 export function resolveCommand(files: FileTree, unit: Unit): Command | undefined {
-  const problems: Problem[] = [];
+  const problems: Problem[] = unit.unloadable ? [unit.unloadable] : [];
   const environment = resolveEnvironment(files, unit, problems);
-  const starts = unit.values.get('Service.ExecStart') ?? [];
+  const starts = (unit.values.get('Service.ExecStart') ?? []).flatMap((line) =>
+    commandsIn(line.value).map((words) => ({ ...line, words })),
+  );
   const start = starts.at(-1);
   if (!start) return undefined;
-  const { value, source } = start;
+  const { value, source, words } = start;
   if (starts.length > 1) {
     const remedy = 'Put an empty ExecStart= before it.';
     problems.push({ message: 'systemd refuses a service with a second ExecStart=', remedy, source });
   }
-  const words = splitWords(value, 'unit');
   const [, prefixes = '', program = ''] = /^([-@:+!]*)(.*)$/s.exec(words[0]?.text ?? '') ?? [];
   const firstArgument = prefixes.includes('@') ? 2 : 1;
   const commandArguments = words.flatMap(({ text }, word) => {
