@@ -15,6 +15,10 @@ const GLOBBED = {
   '/etc/sysctl.d/90-b.conf': lines('net.ipv4.conf.*.rp_filter = 2', '-net.ipv4.no_such_key = 1'),
 };
 const filter = (name: string) => ({ files: GLOBBED, key: `net.ipv4.conf.${name}.rp_filter` });
+const LO = 'net.ipv4.conf.lo.tag';
+const ANY = 'net.ipv4.conf.*.tag';
+const rooted = (key: string) => `/${key.replaceAll('.', '/')}`;
+const oneFile = (...text: string[]) => ({ files: { '/etc/sysctl.d/a.conf': lines(...text) }, key: LO });
 
 test.for([
   {
@@ -48,6 +52,37 @@ test.for([
   { name: 'a glob sets what no line names', ...filter('default'), boot: '2', procps: '2' },
   { name: 'a glob yields to an earlier line, written as a path', ...filter('lo'), boot: '1', procps: '1' },
   { name: 'a glob skips a bare -key', ...filter('all'), boot: undefined, procps: undefined },
+  {
+    name: 'only systemd lets a bare -key take a line back',
+    ...oneFile(`${LO}=1`, `-${LO}`),
+    boot: undefined,
+    procps: '1',
+  },
+  {
+    name: 'a bare -glob takes back no other glob',
+    ...oneFile('net.ipv4.conf.l?.tag=1', `${ANY}=2`, `-${ANY}`),
+    boot: '1',
+    procps: '2',
+  },
+  { name: 'a class can be negated with !', ...oneFile('net.ipv4.conf.[!a]*.tag=1'), boot: '1', procps: '1' },
+  {
+    name: 'for procps a glob beats a key with a leading slash',
+    ...oneFile(`${rooted(LO)}=1`, `${ANY}=2`),
+    boot: '1',
+    procps: '2',
+  },
+  {
+    name: 'for procps a glob with a leading slash beats a key',
+    ...oneFile(`${LO}=1`, `${rooted(ANY)}=2`),
+    boot: '1',
+    procps: '2',
+  },
+  {
+    name: 'a glob yields where both have a leading slash',
+    ...oneFile(`${rooted(LO)}=1`, `${rooted(ANY)}=2`),
+    boot: '1',
+    procps: '1',
+  },
 ])('$name', ({ files, key = TTL, boot, procps }) => {
   const { atBoot, byProcps } = resolveSysctls(fileTree(files));
   expect({ boot: winnerOf(atBoot, key)?.value, procps: winnerOf(byProcps, key)?.value }).toEqual({ boot, procps });

@@ -16,44 +16,59 @@ export interface SysctlAssignment {
   source: Source;
 }
 
+interface Line extends SysctlAssignment {
+  /** Written with a leading slash, which procps takes for another key when it keeps globs away. */
+  rooted?: boolean;
+}
+
 export interface SysctlFiles {
   /** Weakest first. */
   atBoot: SysctlAssignment[];
   /** procps reads hidden files too, and /etc/sysctl.conf last. */
-  byProcps: SysctlAssignment[];
+  byProcps: Line[];
   dropIns: string[];
 }
 
-export function assignmentsIn(files: FileTree, path: string): SysctlAssignment[] {
+export function assignmentsIn(files: FileTree, path: string): Line[] {
   // Debian links 99-sysctl.conf to sysctl.conf, and an edit to the one has to show in the other.
   const file = files.stat(path)?.link ?? path;
   return activeLines(files.read(file)).flatMap(({ text, line }) => {
     const [, dash, key = '', value] = /^(-?)([^=]*?)\s*(?:=(.*))?$/s.exec(text) ?? [];
     if (value === undefined && !dash) return [];
-    return [{ key: dottedKey(key), value: value && sysctlValue(value), source: { file, line } }];
+    const rooted = key.startsWith('/');
+    return [{ key: dottedKey(key), value: value && sysctlValue(value), source: { file, line }, rooted }];
   });
 }
 
 export function resolveSysctls(files: FileTree): SysctlFiles {
   const paths = (hidden: boolean): string[] =>
     dropIns(files, configDirectories(files, 'sysctl.d'), { hidden }).map(({ path }) => path);
+  const linesOf = (all: string[]): Line[] => all.flatMap((path) => assignmentsIn(files, path));
+  const procps = linesOf([...paths(true), SYSCTL_CONF]);
   return {
-    atBoot: paths(false).flatMap((path) => assignmentsIn(files, path)),
-    byProcps: [...paths(true), SYSCTL_CONF].flatMap((path) => assignmentsIn(files, path)),
+    atBoot: linesOf(paths(false)).map(({ rooted, ...line }) => line),
+    // For procps a bare `-key` takes nothing back, as if it came first.
+    byProcps: [...procps.filter(isBare), ...procps.filter((line) => !isBare(line))],
     dropIns: paths(true),
   };
 }
 
+function isBare({ value }: SysctlAssignment): boolean {
+  return value === undefined;
+}
+
 function globMatches(glob: string, key: string): boolean {
-  const [patterns, names] = [glob.split('.'), key.split('.')];
+  const [patterns, names] = [glob.replaceAll('[!', '[^').split('.'), key.split('.')];
   return patterns.length === names.length && patterns.every((part, at) => globToRegExp(part).test(names[at] ?? ''));
 }
 
-/** A glob skips a key that any line names, even an earlier one. */
-export function winnerOf(assignments: SysctlAssignment[], key: string): SysctlAssignment | undefined {
-  return (
-    assignments.findLast((assignment) => assignment.key === key) ??
-    assignments.findLast((assignment) => globMatches(assignment.key, key))
+/** A glob skips a key that any line names, even an earlier one. A bare `-key` or `-glob` takes back its own kind. */
+export function winnerOf(assignments: Line[], key: string): SysctlAssignment | undefined {
+  const named = assignments.filter((line) => line.key === key);
+  const reaches = (line: Line): boolean =>
+    line.key === key || (globMatches(line.key, key) && !named.some(({ rooted }) => rooted === line.rooted));
+  return assignments.findLast(
+    (line, at) => reaches(line) && !assignments.slice(at).some((later) => later.key === line.key && isBare(later)),
   );
 }
 
