@@ -179,9 +179,77 @@ const OBSERVED = [
     flags: [MAIN_FLAG],
     values: { cpuCFSQuotaPeriod: '100us' },
   },
+  {
+    name: 'in the older merge, null takes back what an earlier drop-in said',
+    kubelet: '1.31.4',
+    main: yaml('maxPods: 50'),
+    dropIns: {
+      'a.conf': yaml('maxPods: 60', 'kubeReserved: {cpu: 100m, memory: 1Gi}'),
+      'b.conf': yaml('maxPods: null', 'kubeReserved: {cpu: null}'),
+    },
+    values: { maxPods: 50, kubeReserved: { memory: '1Gi' } },
+  },
+  {
+    name: 'of two spellings, the last in byte order wins, not the last file',
+    kubelet: '1.31.4',
+    dropIns: { 'a.conf': yaml('maxPods: 60'), 'b.conf': yaml('MaxPods: 70') },
+    values: { maxPods: 60 },
+  },
+  {
+    name: 'a taint in a drop-in inherits what it leaves out',
+    kubelet: '1.31.4',
+    main: yaml('registerWithTaints: [{key: a, value: v, effect: NoSchedule}]'),
+    dropIns: { 'a.conf': yaml('registerWithTaints: [{key: b, effect: NoSchedule}]') },
+    values: { registerWithTaints: [{ key: 'b', value: 'v', effect: 'NoSchedule' }] },
+  },
+  {
+    name: 'null takes back a key in the wrong case',
+    kubelet: '1.34.3',
+    dropIns: { 'a.conf': yaml('maxpods: 60'), 'b.conf': yaml('maxpods: null') },
+    values: { maxPods: 110 },
+  },
+  {
+    name: 'a report frequency that a drop-in deletes follows the update frequency',
+    kubelet: '1.34.3',
+    dropIns: { 'a.conf': yaml('nodeStatusUpdateFrequency: 20s', 'nodeStatusReportFrequency: null') },
+    values: { nodeStatusReportFrequency: '20s' },
+  },
+  {
+    name: 'null in a map of the main file is a zero',
+    kubelet: '1.34.3',
+    main: yaml('featureGates: {MemoryQoS: null}'),
+    values: { featureGates: { MemoryQoS: false } },
+  },
+  {
+    name: 'a repeated flag adds addresses, but replaces taints',
+    kubelet: '1.34.3',
+    flags: [
+      MAIN_FLAG,
+      '--cluster-dns=10.0.0.1',
+      '--cluster-dns=10.0.0.2',
+      '--register-with-taints=a=v:NoSchedule',
+      '--register-with-taints=b=v:NoSchedule',
+    ],
+    values: {
+      clusterDNS: ['10.0.0.1', '10.0.0.2'],
+      registerWithTaints: [{ key: 'b', value: 'v', effect: 'NoSchedule' }],
+    },
+  },
 ];
 
 const FATAL = [
+  {
+    name: 'a duration with no value in the main file',
+    kubelet: '1.34.3',
+    main: yaml('syncFrequency:'),
+    source: { file: KUBELET_CONFIG, line: 3 },
+  },
+  {
+    name: 'thresholds that are not a map',
+    kubelet: '1.34.3',
+    main: yaml('evictionHard: none', 'mergeDefaultEvictionSettings: true'),
+    source: { file: KUBELET_CONFIG, line: 3 },
+  },
   {
     name: 'a drop-in that was commented out',
     kubelet: '1.34.3',

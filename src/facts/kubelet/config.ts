@@ -60,12 +60,7 @@ export function resolveConfig(files: FileTree, flags: readonly SourcedFlag[], mi
   merge.fillDefaults();
   const inMainFile = merge.wrongTypes();
 
-  const dropIns = tree.dropIns.flatMap((path) => load(path, true));
-  for (const file of dropIns) patches ? merge.patch(file) : merge.overlay(file);
-  if (patches) {
-    for (const file of dropIns) merge.patchMiscased(file);
-    merge.fillDefaults();
-  }
+  merge.applyDropIns(tree.dropIns.flatMap((path) => load(path, true)));
   problems.push(...(inMainFile.length > 0 ? inMainFile : merge.wrongTypes()));
   merge.applyFlags(flags);
 

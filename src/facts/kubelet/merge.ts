@@ -10,6 +10,7 @@ import {
   fieldOfFlag,
 } from '../../formats/kubelet/fields.ts';
 import type { Flag } from '../../formats/kubelet/flags.ts';
+import { duration } from '../../formats/kubelet/types.ts';
 import type { Problem, Source } from '../../model/finding.ts';
 import { getIn, isObject, type Json, type JsonObject, type KeyPath, objectIn } from '../../model/json.ts';
 import type { ConfigFile } from './config-files.ts';
@@ -18,6 +19,16 @@ import type { ConfigFile } from './config-files.ts';
 export const FIRST_WITH_MERGE_PATCH = 32;
 
 export type SourcedFlag = Flag<{ text: string; source?: Source }>;
+
+type SourceOf = (key: ConfigKey) => Source | undefined;
+
+/** A field under one spelling of its name. */
+interface Held {
+  value: Json;
+  sourceOf: SourceOf;
+  /** Go leaves most zero values out of its JSON, so they yield to any other spelling. */
+  omitted?: boolean;
+}
 
 /** Before 1.32 drop-ins are matched against Go's field names, and this one differs from its JSON name. */
 export function ignoredInDropIn(field: Field, minor: number): boolean {
@@ -33,9 +44,9 @@ export class Merge {
     this.fields = FIELDS.filter(({ since = 0 }) => since <= minor);
   }
 
-  set(field: Field, value: Json, sourceOf: (key: ConfigKey) => Source | undefined): void {
+  set(field: Field, value: Json, sourceOf: SourceOf): void {
     const merges = field.type.entry && isObject(value);
-    this.values[field.name] = merges ? withoutNulls({ ...objectIn(this.values, [field.name]), ...value }) : value;
+    this.values[field.name] = merges ? { ...objectIn(this.values, [field.name]), ...value } : value;
     for (const key of [{ field }, ...splitField(field, value)]) {
       const source = sourceOf(key);
       if (source) this.sources.set(nameOf(key), source);
@@ -47,13 +58,14 @@ export class Merge {
     for (const key of this.sources.keys()) if (`${key}.`.startsWith(`${field.name}.`)) this.sources.delete(key);
   }
 
-  setFromFile(field: Field, file: ConfigFile, path = field.path, value = getIn(file.data, path) ?? null): void {
-    const lineOf = ({ entry }: ConfigKey): number | undefined =>
-      file.lineOf(entry === undefined ? path : [...path, entry]);
-    if (value !== null) this.set(field, value, (key) => ({ file: file.path, line: lineOf(key) }));
-  }
-
   fillDefaults(): void {
+    // These two follow another field. A drop-in that changes only that field comes too late for them.
+    const { maxParallelImagePulls, nodeStatusUpdateFrequency: update } = this.values;
+    if (Number(maxParallelImagePulls) > 1) this.values.serializeImagePulls ??= false;
+    const report = fieldNamed('nodeStatusReportFrequency');
+    if (readsAsUnset(report, this.values[report.name] ?? '0s') && update) {
+      this.set(report, update, () => this.sources.get('nodeStatusUpdateFrequency'));
+    }
     for (const field of this.fields) {
       const value = this.values[field.name];
       if (value !== undefined && !readsAsUnset(field, value)) continue;
@@ -63,56 +75,55 @@ export class Merge {
   }
 
   loadMain(main: ConfigFile | undefined): void {
-    if (main) for (const field of this.fields) this.setFromFile(field, main);
-    const { evictionHard, mergeDefaultEvictionSettings, maxParallelImagePulls, nodeStatusUpdateFrequency } =
-      this.values;
-    if (evictionHard === undefined || mergeDefaultEvictionSettings === true) {
-      this.values.evictionHard = { ...defaultEvictionHard(this.minor), ...objectIn(evictionHard) };
-    }
-    // These defaults follow another field of the main file, and are not worked out again for drop-ins.
-    if (Number(maxParallelImagePulls) > 1) this.values.serializeImagePulls ??= false;
-    const frequency = fieldNamed('nodeStatusReportFrequency');
-    if (readsAsUnset(frequency, this.values[frequency.name] ?? '0s') && nodeStatusUpdateFrequency) {
-      this.values[frequency.name] = nodeStatusUpdateFrequency;
-    }
-  }
-
-  /** The old merge matches keys in any case, and takes null for "no change". */
-  overlay(file: ConfigFile): void {
-    for (const field of this.fields.filter((candidate) => !ignoredInDropIn(candidate, this.minor))) {
-      for (const path of spellings(file, field)) {
-        this.setFromFile(field, file, path, withoutNulls(getIn(file.data, path) ?? null));
-      }
-    }
-  }
-
-  patch(file: ConfigFile): void {
     for (const field of this.fields) {
-      if (field.path.some((_, depth) => getIn(file.data, field.path.slice(0, depth + 1)) === null)) this.clear(field);
-      this.setFromFile(field, file);
+      const value = withZeros(field, getIn(main?.data, field.path));
+      if (main && value !== null) this.set(field, value, sourcesIn(main, field.path));
+    }
+    const { evictionHard, mergeDefaultEvictionSettings } = this.values;
+    if (evictionHard === undefined || mergeDefaultEvictionSettings === true) {
+      const defaults = defaultEvictionHard(this.minor);
+      // A value of the wrong type stays, to be reported.
+      if (evictionHard === undefined || isObject(evictionHard))
+        this.values.evictionHard = { ...defaults, ...evictionHard };
     }
   }
 
   /**
-   * A key in the wrong case is patched in beside the right one, and the decoder takes whichever sorts last.
-   * A zero value is left out of that JSON, so there the wrong one stands alone; a duration never is.
+   * The kubelet patches the drop-ins into one JSON document, where each spelling of a key stands by itself,
+   * and decodes that in byte order, ignoring case. From 1.32 the document starts as the configuration so far.
+   * Before, it is decoded over that configuration, so a null takes back only what drop-ins have said.
    */
-  patchMiscased(file: ConfigFile): void {
-    for (const field of this.fields) {
-      for (const path of spellings(file, field).filter((spelling) => spelling.join('.') !== field.name)) {
-        const alone = !this.values[field.name] && !this.sources.has(field.name) && field.default === undefined;
-        if (alone || compareBytes(path.join('.'), field.name) > 0) this.setFromFile(field, file, path);
+  applyDropIns(files: ConfigFile[]): void {
+    const patches = this.minor >= FIRST_WITH_MERGE_PATCH;
+    for (const field of this.fields.filter((candidate) => !ignoredInDropIn(candidate, this.minor))) {
+      const document = new Map<string, Held>(patches ? [[field.name, this.take(field)]] : []);
+      for (const file of files) patch(document, field, file);
+      const inOrder = [...document].sort(([a, x], [b, y]) => compareBytes(x.omitted ? '' : a, y.omitted ? '' : b));
+      for (const [, { value, sourceOf }] of inOrder) {
+        this.set(field, overItems(this.values[field.name], value), sourceOf);
+        if (!field.type.decodes(value)) break;
       }
     }
+    if (patches) this.fillDefaults();
   }
 
-  /** A flag replaces a whole map or list, but adds to the same flag given earlier. Feature gates merge. */
+  /** Moves a field into the document. */
+  private take(field: Field): Held {
+    const value = this.values[field.name] ?? field.type.zero;
+    const sources = new Map(this.sources);
+    this.clear(field);
+    const empty = !value || (typeof value === 'object' && Object.keys(value).length === 0);
+    return { value, sourceOf: (key) => sources.get(nameOf(key)), omitted: empty && field.default === undefined };
+  }
+
+  /** A flag replaces a whole map or list, but adds to the same flag given earlier, taints aside. Gates merge. */
   applyFlags(flags: readonly SourcedFlag[]): void {
     const seen = new Set<Field>();
     for (const flag of flags) {
       const field = fieldOfFlag(flag.name);
       if (!field) continue;
-      if (!seen.has(field) && field.name !== 'featureGates') this.clear(field);
+      const adds = field.name === 'featureGates' || (seen.has(field) && field.name !== 'registerWithTaints');
+      if (!adds) this.clear(field);
       seen.add(field);
       const [earlier, value] = [this.values[field.name], field.type.fromFlag(flag.value)];
       const whole = Array.isArray(earlier) && Array.isArray(value) ? [...earlier, ...value] : value;
@@ -131,8 +142,40 @@ export class Merge {
   }
 }
 
-function withoutNulls(value: Json): Json {
-  return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)) : value;
+function sourcesIn(file: ConfigFile, path: KeyPath): SourceOf {
+  return ({ entry }) => ({ file: file.path, line: file.lineOf(entry === undefined ? path : [...path, entry]) });
+}
+
+/** In the main file, a null in a map is Go's zero value. A null duration is "", and fatal, unless it is a pointer. */
+function withZeros({ name, type, keepsZero }: Field, value: Json | undefined): Json {
+  const { entry } = type;
+  if (value === null && type === duration && !keepsZero && !name.startsWith('crashLoopBackOff.')) return '';
+  if (!entry || !isObject(value)) return value ?? null;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, item ?? entry.zero]));
+}
+
+/** Go decodes a list of structs into the items that are already there, so a member that is left out stays. */
+function overItems(earlier: Json | undefined, value: Json): Json {
+  if (!Array.isArray(earlier) || !Array.isArray(value)) return value;
+  return value.map((item, index) => (isObject(item) ? { ...objectIn(earlier[index]), ...item } : item));
+}
+
+/** A JSON merge patch, for one field. */
+function patch(document: Map<string, Held>, field: Field, file: ConfigFile): void {
+  for (const spelling of document.keys()) {
+    const path = spelling.split('.');
+    if (path.some((_, depth) => getIn(file.data, path.slice(0, depth + 1)) === null)) document.delete(spelling);
+  }
+  for (const path of spellings(file, field)) {
+    const [value, here] = [getIn(file.data, path) ?? null, sourcesIn(file, path)];
+    const earlier = document.get(path.join('.'));
+    if (isObject(value)) {
+      const entries = Object.entries({ ...objectIn(earlier?.value), ...value }).filter(([, item]) => item !== null);
+      const sourceOf: SourceOf = (key) =>
+        (key.entry === undefined || key.entry in value ? here : earlier?.sourceOf)?.(key);
+      document.set(path.join('.'), { value: Object.fromEntries(entries), sourceOf });
+    } else if (value !== null) document.set(path.join('.'), { value, sourceOf: here });
+  }
 }
 
 /** The paths in a file that name a field when case is ignored. */
