@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { resolveContainerdConfig } from '../../src/facts/containerd/config.ts';
 import { parseVersion } from '../../src/formats/version.ts';
 import { getIn } from '../../src/model/json.ts';
-import { fileTree, lines, under } from '../support/files.ts';
+import { DIRECTORY, fileTree, lines, under } from '../support/files.ts';
 import { CONTAINERD_CONFIG, CONTAINERD_DROP_INS, CRI, handler, IMPORTS } from '../support/kubeadm.ts';
 
 function resolve({ containerd, main, dropIns = {} }) {
@@ -90,6 +90,26 @@ const DUMPS = [
     driver: 'cgroupfs',
     disabledBy: [CONTAINERD_CONFIG],
   },
+  {
+    name: 'the full name disables nothing in version 1',
+    containerd: '1.6.20',
+    main: ['disabled_plugins = ["io.containerd.grpc.v1.cri"]'],
+    driver: 'cgroupfs',
+  },
+  {
+    name: 'an import may link to /dev/null',
+    containerd: '1.6.20',
+    main: ['version = 2', IMPORTS],
+    dropIns: { ...SYSTEMD_DROP_IN, '60-off.toml': { link: '/dev/null' } },
+    driver: 'systemd',
+  },
+  {
+    name: 'a file is read again under a relative name',
+    containerd: '1.6.20',
+    main: ['version = 2', `imports = ["${CONTAINERD_DROP_INS}/*.toml", "${CONTAINERD_DROP_INS.slice(1)}/50-*.toml"]`],
+    dropIns: { ...SYSTEMD_DROP_IN, '60-cni.toml': lines('version = 2', SITE_CNI) },
+    driver: 'systemd',
+  },
 ];
 
 test.for(DUMPS)('$containerd: $name', ({ driver, type = 'io.containerd.runc.v2', cni, disabledBy = [], ...node }) => {
@@ -104,6 +124,12 @@ test.for(DUMPS)('$containerd: $name', ({ driver, type = 'io.containerd.runc.v2',
 test.for([
   { name: 'config version 3', containerd: '1.7.24', main: ['version = 3', handler(CRI[3], true)], line: 1 },
   {
+    name: 'a malformed pattern',
+    containerd: '1.6.20',
+    main: [`imports = ["${CONTAINERD_DROP_INS}/[*.toml"]`],
+    line: 1,
+  },
+  {
     name: 'a short plugin name, once an import makes the version 2',
     containerd: '1.7.24',
     main: [IMPORTS, 'disabled_plugins = ["cri"]'],
@@ -112,6 +138,14 @@ test.for([
   },
 ])('$containerd exits on $name', ({ line, ...node }) => {
   expect(resolve(node).problems).toMatchObject([{ source: { file: CONTAINERD_CONFIG, line } }]);
+});
+
+test.for([
+  { name: 'the default file is missing', path: CONTAINERD_CONFIG, item: null, problems: 0 },
+  { name: 'another file is missing', path: '/etc/site.toml', item: null, problems: 1 },
+  { name: 'the file is a directory', path: CONTAINERD_CONFIG, item: DIRECTORY, problems: 1 },
+])('$problems problems where $name', ({ path, item, problems }) => {
+  expect(resolveContainerdConfig(fileTree({ [path]: item }), path, [1, 6, 20]).problems).toHaveLength(problems);
 });
 
 const BINARIES = ['1.6.20', '1.7.24', '2.1.9'];

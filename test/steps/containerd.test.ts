@@ -161,6 +161,12 @@ test.for([
     keeps: '[]',
   },
   {
+    name: 'a short name in version 2',
+    containerd: '1.7.24',
+    main: ['version = 2', 'disabled_plugins = ["cri"]'],
+    keeps: '[]',
+  },
+  {
     name: 'the legacy key',
     containerd: '1.6.20',
     main: ['version = 2', `[${CRI[2]}]`, 'systemd_cgroup = true'],
@@ -186,6 +192,11 @@ test.for([
   const withdrawn = converge(after, {}).after;
   expect(withdrawn.files.read(MAIN)).toContain(keeps);
   expect(withdrawn.next.containerd.criProblems).toEqual([]);
+});
+
+test('a new version line does not wake a full name under disabled_plugins', () => {
+  const node = boot({ containerd: '1.7.24', main: ['disabled_plugins = ["io.containerd.grpc.v1.cri"]'] });
+  expect(converge(node, SYSTEMD).after.next.containerd).toMatchObject({ version: 2, criProblems: [] });
 });
 
 test('a missing version line is added, and the tables that it wakes are reported', () => {

@@ -7,6 +7,9 @@ import type { Problem, Source } from '../../model/finding.ts';
 import { getIn, type Json, type JsonObject, type KeyPath, objectIn } from '../../model/json.ts';
 import { absolute, type FileTree } from '../file-tree.ts';
 
+/** containerd does without this file. Any other was named by a flag, and has to be there. */
+const DEFAULT_MAIN_FILE = '/etc/containerd/config.toml';
+
 export interface TomlFile {
   path: string;
   text: string;
@@ -57,15 +60,19 @@ function newestConfigVersion(binary: Version): number {
   return atLeast(binary, 1, 7, 17) || (binary[1] === 6 && binary[2] >= 32) ? 2 : Infinity;
 }
 
-function importsOf(file: TomlFile, binary: Version): string[] {
+/** A pattern that starts at the working directory stays relative, and so does all that it leads to. */
+function importsOf(file: TomlFile, name: string, binary: Version): string[] {
   const globsStartAtImporter = atLeast(binary, 1, 7, 16) || (binary[1] === 6 && binary[2] >= 29);
   return stringsIn(file.data, 'imports').map((entry) =>
-    absolute(entry, entry.includes('*') && !globsStartAtImporter ? '/' : posix.dirname(file.path)),
+    posix.join(
+      entry.startsWith('/') || (entry.includes('*') && !globsStartAtImporter) ? '' : posix.dirname(name),
+      entry,
+    ),
   );
 }
 
 function load(tree: FileTree, path: string, problems: Problem[]): TomlFile | undefined {
-  const text = tree.read(path);
+  const text = tree.read(path) ?? (tree.stat(path)?.link === '/dev/null' ? '' : undefined);
   try {
     if (text !== undefined) return { path, text, data: parseToml(text) };
     problems.push({ message: `${path} is missing, or is not a file`, remedy: 'Restore it, or stop importing it.' });
@@ -107,9 +114,11 @@ export function loadConfigFiles(tree: FileTree, mainFile: string, binary: Versio
   const newest = newestConfigVersion(binary);
   // containerd 2 renames the plugins of a file with no version, and then reads it as the version so far.
   const loaded: LoadedFiles = { files: [], globs: [], version: atLeast(binary, 2) ? 3 : 1, problems: [] };
-  const queue = new Set(tree.read(mainFile) === undefined ? [] : [mainFile]);
-  for (const path of queue) {
-    const file = load(tree, path, loaded.problems);
+  const absent = tree.read(mainFile) === undefined && (tree.stat(mainFile)?.kind ?? 'dangling') === 'dangling';
+  const queue = new Set(absent && mainFile === DEFAULT_MAIN_FILE ? [] : [mainFile]);
+  // By name, so a file with a relative and an absolute one is read twice.
+  for (const name of queue) {
+    const file = load(tree, absolute(name), loaded.problems);
     if (!file) continue;
     loaded.files.push(file);
     const version = versionOf(file);
@@ -122,9 +131,17 @@ export function loadConfigFiles(tree: FileTree, mainFile: string, binary: Versio
       });
     }
     if (version > (atLeast(binary, 2) ? 1 : 0)) loaded.version = version;
-    for (const entry of importsOf(file, binary)) {
-      if (entry.includes('*')) loaded.globs.push(entry);
-      for (const match of entry.includes('*') ? tree.glob(entry) : [entry]) queue.add(match);
+    for (const entry of importsOf(file, name, binary)) {
+      if (!entry.includes('*')) {
+        queue.add(entry);
+        continue;
+      }
+      if (/\[[^\]]*$/.test(entry)) {
+        const message = `the pattern ${entry} has a [ that is never closed`;
+        loaded.problems.push({ message, remedy: 'Mend that pattern.', source: sourceIn(file, ['imports']) });
+      }
+      loaded.globs.push(absolute(entry));
+      for (const match of tree.glob(absolute(entry))) queue.add(entry.startsWith('/') ? match : match.slice(1));
     }
   }
   loaded.problems.push(...invalidNames(loaded, binary), ...importsTooNew(loaded, binary));

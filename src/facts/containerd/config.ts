@@ -117,13 +117,15 @@ export function resolveContainerdConfig(tree: FileTree, mainFile: string, binary
   const builtIn = { containerd: { runtimes: { runc: { runtime_type: RUNC_V2 } } } };
   // On 1.x, naming any handler replaces the built-in one.
   const keepsBuiltIn = atLeast(binary, 2) || getIn(merged.cri, ['containerd', 'runtimes']) === undefined;
+  // On 1.x the full name means nothing in version 1.
+  const criNames = atLeast(binary, 2) ? CRI_PLUGINS : [CRI_V1, pluginFor(loaded.version, binary)];
   const config: ContainerdConfig = {
     ...loaded,
     ...merged,
     ...handlersOfToml(keepsBuiltIn ? mergeByKey(builtIn, merged.cri) : merged.cri),
     mainFile,
     disabledBy: loaded.files.filter(({ data }) =>
-      stringsIn(data, 'disabled_plugins').some((name) => CRI_PLUGINS.includes(name)),
+      stringsIn(data, 'disabled_plugins').some((name) => criNames.includes(name)),
     ),
     criProblems: [],
   };

@@ -27,11 +27,15 @@ export function removeOwnFiles({ next: { containerd } }: Facts, draft: Draft): v
   if (draft.files.read(containerd.mainFile) === newMainFile()) draft.remove(containerd.mainFile);
 }
 
-/** No drop-in can do this: the list of disabled plugins only grows. */
-function enableCri({ disabledBy }: ContainerdConfig, draft: Draft): void {
-  for (const { path, data } of disabledBy) {
-    const others = stringsIn(data, 'disabled_plugins').filter((name) => !CRI_PLUGINS.includes(name));
-    draft.repairKey('toml', path, ['disabled_plugins'], others);
+/**
+ * No drop-in can do this: the list of disabled plugins only grows. A name that does not count yet goes too,
+ * since it would once the version is declared.
+ */
+function enableCri({ files }: ContainerdConfig, draft: Draft): void {
+  for (const { path, data } of files) {
+    const names = stringsIn(data, 'disabled_plugins');
+    const others = names.filter((name) => !CRI_PLUGINS.includes(name));
+    if (others.length < names.length) draft.repairKey('toml', path, ['disabled_plugins'], others);
   }
 }
 
