@@ -14,7 +14,17 @@ import { sshdImage } from './sshd-image.ts';
 
 const UNITS = ['docker.service', 'docker.socket'];
 /** sudo clears the environment. These go back in as arguments, which anyone can read, so they are few. */
-const KEPT = ['PATH', 'HOME', 'CI', 'DEBUG', 'NO_COLOR', 'FORCE_COLOR', 'PROVISION_LAB_CACHE'];
+const KEPT = [
+  'PATH',
+  'HOME',
+  'CI',
+  'DEBUG',
+  'NO_COLOR',
+  'FORCE_COLOR',
+  'PROVISION_LAB_CACHE',
+  'DIFFERENTIAL_TREES',
+  'DIFFERENTIAL_SEED',
+];
 /** Ryuk's image would have to be pulled. The tests remove their own containers. */
 const NO_RYUK = 'TESTCONTAINERS_RYUK_DISABLED=true';
 
