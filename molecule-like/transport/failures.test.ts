@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../lab/machine.ts';
 import { until } from '../lab/poll.ts';
 import { expectFailure, expectRoot, listen, output, relayTo, useLab } from './fixtures.ts';
@@ -38,12 +38,9 @@ describe('connecting', () => {
     await expect.poll(() => open.size).toBe(0);
   });
 
-  test('does not begin once the deadline has passed', async () => {
+  test('leaves no socket when the deadline passes at its very start', async () => {
     const { address, open } = await listen();
-    vi.useFakeTimers({ toFake: ['setTimeout'] });
-    const connecting = lab.connect(address);
-    vi.runAllTimers().useRealTimers();
-    await expectFailure(connecting, 'timed-out');
+    await expectFailure(lab.connect(address, { timeoutMs: 0 }), 'timed-out');
     await sleep(300);
     expect(open.size).toBe(0);
   });
