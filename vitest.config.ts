@@ -26,6 +26,22 @@ export default defineConfig({
       },
       {
         test: {
+          name: 'tools',
+          include: ['molecule-like/*/tools.test.ts'],
+          testTimeout: 2 * MINUTE,
+          hookTimeout: 10 * MINUTE,
+        },
+      },
+      {
+        test: {
+          name: 'package',
+          include: ['molecule-like/package/*.test.ts'],
+          testTimeout: 5 * MINUTE,
+          hookTimeout: 5 * MINUTE,
+        },
+      },
+      {
+        test: {
           name: 'nodes',
           include: ['molecule-like/*/scenario.test.ts'],
           globalSetup: 'molecule-like/lab/setup.ts',

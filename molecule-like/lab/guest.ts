@@ -1,4 +1,5 @@
 // What a VM and a container share: a root login that does not go through the product.
+import { createReadStream } from 'node:fs';
 import { $, type ProcessOutput } from 'zx';
 import { until } from './poll.ts';
 
@@ -27,6 +28,11 @@ export abstract class Guest {
     const result = await this.login(script);
     if (!result.ok) throw new Error(`in the guest, exit ${result.exitCode}:\n${script}\n${result.stdall}`);
     return result.stdout.trim();
+  }
+
+  async copyIn(file: string, path: string): Promise<void> {
+    const input = createReadStream(file);
+    await $({ cwd: this.folder, input, quiet: true })`ssh ${this.sshArguments()} install -D /dev/stdin ${path}`;
   }
 
   async succeeds(script: string): Promise<boolean> {

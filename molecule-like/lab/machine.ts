@@ -41,6 +41,15 @@ export async function cached(name: string, build: (folder: string) => Promise<vo
   return folder;
 }
 
+/** The files of a package, for one whose installation would start a service. */
+export function unpackedPackage(name: string): Promise<string> {
+  return cached(`package-${name}`, async (cwd) => {
+    say(`downloading with apt-get, and not installing: ${name}`);
+    await $({ nothrow: true, quiet: true })`${asRoot} apt-get update -qq`;
+    await $({ cwd, quiet: true })`apt-get download ${name} && dpkg -x *.deb . && rm *.deb`;
+  });
+}
+
 /** Changes when a file of the recipe does, so that a stale image is never reused. */
 export async function fingerprint(recipe: string, ...more: string[]): Promise<string> {
   const hash = createHash('sha256').update(more.join('\n'));

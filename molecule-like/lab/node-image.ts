@@ -21,7 +21,7 @@ const RECIPE = join(LAB, 'node');
 export async function nodeImage(): Promise<string> {
   await installPackages('to build and run virtual machines', [
     ...['qemu-system-x86', 'qemu-utils', 'mmdebstrap', 'debian-archive-keyring'],
-    ...['fdisk', 'e2fsprogs', 'openssh-client', 'openssl'],
+    ...['fdisk', 'e2fsprogs', 'openssh-client', 'openssl', 'netcat-openbsd'],
   ]);
   const qemu = (await $`qemu-system-x86_64 --version`).stdout.match(/\d+\.\d+/)?.[0] ?? '';
   return cached(`node-${await fingerprint(RECIPE, qemu, ...KUBELETS)}`, async (folder) => {

@@ -1,10 +1,12 @@
 // A node for one scenario: its own copy of the disk, and the means to judge it without the product.
-import { cp, mkdtemp, readFile, rm } from 'node:fs/promises';
+
+import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { shellCommand } from '../../src/formats/shell.ts';
 import { getIn, type Json, type JsonObject } from '../../src/model/json.ts';
 import type { PodLayout } from '../../src/model/plan.ts';
+import { cloudImage } from './cloud-image.ts';
 import type { Container } from './container.ts';
 import type { Guest } from './guest.ts';
 import { nodeImage, type Snapshot } from './node-image.ts';
@@ -21,11 +23,22 @@ const POD_CGROUPS: Record<PodLayout, RegExp> = {
 export class LabNode<G extends Guest = Vm> {
   private constructor(readonly vm: G) {}
 
-  static async create(snapshot: Snapshot): Promise<LabNode> {
+  static async create(snapshot: Snapshot, serverPort?: number): Promise<LabNode> {
     const [image, firmware] = snapshot === 'systemd-boot' ? [await uefiImage(), UEFI] : [await nodeImage(), []];
     const folder = await mkdtemp(join(tmpdir(), 'provision-node-'));
     await cp(image, folder, { recursive: true });
-    return new LabNode(await Vm.start(folder, [...firmware, '-loadvm', snapshot]));
+    return new LabNode(await Vm.start(folder, [...firmware, '-loadvm', snapshot], serverPort));
+  }
+
+  /** The stock node with cloud-init, before its join, booted with this user data. Returns once it accepts a login. */
+  static async firstBoot(userData: string, serverPort: number): Promise<LabNode> {
+    const folder = await mkdtemp(join(tmpdir(), 'provision-node-'));
+    await cp(await cloudImage(), folder, { recursive: true });
+    await mkdir(join(folder, 'seed'));
+    await writeFile(join(folder, 'seed', 'user-data'), userData);
+    await writeFile(join(folder, 'seed', 'meta-data'), 'instance-id: lab\nlocal-hostname: node1\n');
+    const seed = ['-drive', 'driver=vvfat,dir=seed,label=CIDATA,if=virtio,readonly=on'];
+    return new LabNode(await Vm.start(folder, seed, serverPort));
   }
 
   /** The `healthy` snapshot at native speed, with no kernel of its own. Needs `with-docker.ts --node`. */

@@ -4,25 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { $, type Options, type ProcessOutput, type ProcessPromise } from 'zx';
-import type { Explanation } from '../../src/model/explanation.ts';
-import type { Finding, Source } from '../../src/model/finding.ts';
-import type { Json, JsonObject } from '../../src/model/json.ts';
-import type { Change } from '../../src/report/changes.ts';
-import type { PastRun } from '../../src/report/history.ts';
+import type { JsonObject } from '../../src/model/json.ts';
+import type { HostReport } from '../../src/report/json.ts';
 
 const BIN = join(import.meta.dirname, '..', '..', 'dist', 'cli', 'main.js');
-
-export interface HostReport {
-  name: string;
-  status: string;
-  run?: string;
-  undone?: string[];
-  runs?: PastRun[];
-  explanations?: Explanation[];
-  settings: { key: string; status: string; wanted: Json; live: Json; next: Json; evidence: string; source?: Source }[];
-  findings: Finding[];
-  changes: Change[];
-}
 
 export interface Report extends HostReport {
   exitCode: number | null;

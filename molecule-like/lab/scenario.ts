@@ -22,7 +22,7 @@ export interface Scenario {
 }
 
 /** Creates a node before the tests of a `describe` and destroys it after them. They build on each other. */
-function sharedNode<G extends Guest>(create: () => Promise<LabNode<G>>): () => LabNode<G> {
+export function sharedNode<G extends Guest>(create: () => Promise<LabNode<G>>): () => LabNode<G> {
   let node: LabNode<G>;
   let broken = false;
   beforeAll(async () => {

@@ -9,6 +9,9 @@ import { Guest } from './guest.ts';
 import { freePort, say } from './machine.ts';
 import { until } from './poll.ts';
 
+/** Where a guest finds `serverPort`. */
+export const LAB_SERVER = '10.0.2.100:8443';
+
 export class Vm extends Guest {
   private constructor(
     /** Holds disk.qcow2 and the login key; sockets and the console log go here too. */
@@ -19,8 +22,10 @@ export class Vm extends Guest {
     super(folder, port);
   }
 
-  static async start(folder: string, extraArguments: string[] = []): Promise<Vm> {
+  /** `serverPort` is on this machine's loopback. */
+  static async start(folder: string, extraArguments: string[] = [], serverPort?: number): Promise<Vm> {
     const port = await freePort();
+    const server = serverPort ? `,guestfwd=tcp:${LAB_SERVER}-cmd:nc -N 127.0.0.1 ${serverPort}` : '';
     // Always emulated: a snapshot taken under one accelerator does not load under another.
     const qemu = spawn(
       'qemu-system-x86_64',
@@ -28,8 +33,8 @@ export class Vm extends Guest {
         ['-accel', 'tcg,thread=multi', '-smp', '2', '-m', '1536'],
         ['-display', 'none', '-serial', 'file:console.log', '-qmp', 'unix:qmp.sock,server=on,wait=off'],
         ['-drive', 'file=disk.qcow2,if=virtio,cache=unsafe', '-device', 'virtio-rng-pci'],
-        // The guest can reach nothing. The only way in is this port on loopback.
-        ['-nic', `user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:${port}-:22`],
+        // The guest can reach nothing but a server of the test's. The only way in is this port on loopback.
+        ['-nic', `user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:${port}-:22${server}`],
         extraArguments,
       ].flat(),
       { cwd: folder, stdio: ['ignore', 'ignore', 'pipe'] },

@@ -1,3 +1,4 @@
+import { isSea } from 'node:sea';
 import type { Job } from '../fleet/fleet.ts';
 import { InventoryError } from '../inventory/problems.ts';
 import type { Command, ProgressEvent } from '../model/result.ts';
@@ -5,13 +6,18 @@ import type { Inventory } from '../model/spec.ts';
 import { UsageError } from '../model/usage-error.ts';
 import { inventoryAsJson, problemsAsJson, resultsAsJson } from '../report/json.ts';
 import { TextReport } from '../report/text.ts';
+import type { CloudInitOptions } from './cloud-init.ts';
 import { BAD_USAGE, exitCode } from './exit-codes.ts';
+import { writeMetrics } from './metrics-file.ts';
 import { inventoryFor, type Targets } from './targets.ts';
+import { readTextFile } from './text-file.ts';
 
-export interface Options extends Targets {
+export type CommandName = Command | 'validate' | 'cloud-init';
+
+export interface Options extends Targets, CloudInitOptions {
   json?: boolean;
   verbose?: boolean;
-  concurrency: number;
+  concurrency?: number;
   disrupt?: boolean;
   reboot?: boolean;
   takeOver?: boolean;
@@ -20,6 +26,9 @@ export interface Options extends Targets {
   kubernetes?: number;
   /** For `explain`. */
   key?: string;
+  metricsFile?: string;
+  thenScript?: string;
+  resume?: boolean;
 }
 
 const ON_INTERRUPT: Partial<Record<Command, string>> = {
@@ -45,9 +54,17 @@ function abortOnInterrupt(doing: string): AbortSignal {
   return controller.signal;
 }
 
-async function jobFor(command: Command, { to, kubernetes, key = '' }: Options): Promise<Job> {
+async function jobFor(command: Command, hasInventory: boolean, options: Options): Promise<Job> {
+  const { to, kubernetes, key = '', thenScript, resume } = options;
   if (command === 'rollback') return { command, to };
   if (command === 'doctor') return { command, upgrade: kubernetes };
+  if (command === 'check' && !hasInventory) return { command: 'selfCheck' };
+  if (command === 'bootstrap') {
+    const self = isSea() ? [process.execPath] : process.argv.slice(0, 2);
+    return resume
+      ? { command: 'resume' }
+      : { command, self, thenCommand: thenScript && (await readTextFile(thenScript, '--then-script')) };
+  }
   if (command !== 'explain') return { command };
   const { keyAdvice, traceOf } = await import('../facts/origins/index.ts');
   const trace = traceOf(key);
@@ -55,17 +72,16 @@ async function jobFor(command: Command, { to, kubernetes, key = '' }: Options): 
   return { command, trace };
 }
 
-async function contactHosts(command: Command, inventory: Inventory, options: Options): Promise<number> {
+async function contactHosts(command: Command, job: Job, inventory: Inventory, options: Options): Promise<number> {
   const {
     json,
     verbose = false,
-    concurrency,
+    concurrency = 1,
     disrupt = false,
     reboot = false,
     takeOver = false,
     local = false,
   } = options;
-  const job = await jobFor(command, options);
   // Loaded late: `validate` needs neither SSH nor the engine.
   const { runOnFleet } = await import('../fleet/fleet.ts');
   const progress = textFor(process.stderr);
@@ -86,6 +102,7 @@ async function contactHosts(command: Command, inventory: Inventory, options: Opt
   process.stdout.write(
     json ? resultsAsJson(command, results) : textFor(process.stdout).results(command, results, verbose),
   );
+  if (options.metricsFile !== undefined && !(await writeMetrics(options.metricsFile, results))) return 1;
   return exitCode(
     command,
     results.map(({ status }) => status),
@@ -93,14 +110,12 @@ async function contactHosts(command: Command, inventory: Inventory, options: Opt
 }
 
 /** Gives the exit code. */
-export async function runCommand(
-  command: Command | 'validate',
-  file: string | undefined,
-  options: Options,
-): Promise<number> {
+export async function runCommand(command: CommandName, file: string | undefined, options: Options): Promise<number> {
   try {
+    if (command === 'cloud-init') return await (await import('./cloud-init.ts')).printUserData(file ?? '', options);
     const inventory = await inventoryFor(file, options);
-    if (command !== 'validate') return await contactHosts(command, inventory, options);
+    if (command !== 'validate')
+      return await contactHosts(command, await jobFor(command, file !== undefined, options), inventory, options);
     process.stdout.write(options.json ? inventoryAsJson(inventory) : textFor(process.stdout).inventory(inventory));
     return 0;
   } catch (cause) {

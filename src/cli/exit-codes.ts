@@ -17,9 +17,11 @@ const CODES: Record<Status, 0 | 1 | 2> = {
   unchecked: 1,
 };
 
-/** 1 goes before 2. A plan that could be made has done its job, whatever it says. */
+/** 1 goes before 2. A plan that could be made has done its job, and so has a bootstrap whose reboot is on its way. */
 export function exitCode(command: Command, statuses: Status[]): number {
-  const codes = new Set(statuses.map((status) => CODES[status]));
+  const codes = new Set(
+    statuses.map((status) => (command === 'bootstrap' && status === 'awaiting-reboot' ? 0 : CODES[status])),
+  );
   if (codes.has(1)) return 1;
   return codes.has(2) && command !== 'plan' ? 2 : 0;
 }

@@ -1,25 +1,28 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs';
 import { Command, CommanderError, Option } from 'commander';
+import { shipped } from '../formats/shipped.ts';
 import type { Command as HostCommand } from '../model/result.ts';
 import { addHost, joinPatterns, minorVersion, positiveInteger, runId } from './arguments.ts';
-import { type Options, runCommand } from './commands.ts';
+import { type CommandName, type Options, runCommand } from './commands.ts';
 import { BAD_USAGE } from './exit-codes.ts';
 
-const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+const { version, description } = JSON.parse(shipped('package.json'));
 
 const program = new Command('provision').description(description).version(version).exitOverride();
 
-function subcommand(name: HostCommand | 'validate', summary: string, example: string): Command {
-  return program
-    .command(name)
-    .description(summary)
+function described(name: CommandName, summary: string, example: string): Command {
+  return program.command(name).description(summary).addHelpText('after', `\nExample:\n  provision ${name} ${example}`);
+}
+
+async function run(name: CommandName, file: string | undefined, options: Options): Promise<void> {
+  process.exitCode = await runCommand(name, file, options);
+}
+
+function subcommand(name: CommandName, summary: string, example: string): Command {
+  return described(name, summary, example)
     .option('--limit <pattern>', 'hosts, groups or globs, separated by commas; ! excludes', joinPatterns)
     .option('--json', 'print one JSON document')
-    .addHelpText('after', `\nExample:\n  provision ${name} ${example}`)
-    .action(async (file: string | undefined, options: Options) => {
-      process.exitCode = await runCommand(name, file, options);
-    });
+    .action((file: string | undefined, options: Options) => run(name, file, options));
 }
 
 function reading(name: HostCommand, summary: string, example: string): Command {
@@ -33,7 +36,11 @@ function changing(name: HostCommand, summary: string, example: string): Command 
   return reading(name, summary, example)
     .argument(...INVENTORY)
     .option('--disrupt', 'allow changes that recreate running pods')
-    .option('--reboot', 'boot a changed kernel command line; with pods, needs --disrupt too')
+    .addOption(
+      new Option('--reboot', 'boot a changed kernel command line; with pods, needs --disrupt too').conflicts(
+        name === 'plan' ? [] : 'local',
+      ),
+    )
     .option('--take-over', 'take a node from the inventory that it answers to');
 }
 
@@ -53,9 +60,9 @@ changing(
   'change the hosts, prove the result, and roll back what cannot be proven',
   "inventory.yaml --limit 'node*,!node3'",
 );
-reading('check', 'compare what is declared with what runs now and after a restart', 'inventory.yaml --json').argument(
-  ...INVENTORY,
-);
+reading('check', 'compare what is declared with what runs now and after a restart', 'inventory.yaml --json')
+  .argument('[inventory]', 'the inventory file; without one, --local checks what was last applied')
+  .option('--metrics-file <path>', 'also write the results there, for Prometheus');
 anyHost('doctor', 'find what is wrong with a node, and the file that causes it', '--host ops@node7').option(
   '--kubernetes <version>',
   'also find what that kubelet would reject',
@@ -68,7 +75,7 @@ anyHost('explain', 'show every file and flag that sets a key, and the winner', '
     // commander allows no optional argument before a required one.
     const [file, key] = second === undefined && (options.host || options.local) ? [undefined, first] : [first, second];
     if (key === undefined) command.error("error: missing required argument 'key'");
-    process.exitCode = await runCommand('explain', file, { ...options, key });
+    await run('explain', file, { ...options, key });
   });
 reading('history', 'list the runs that each host has recorded, newest first', 'inventory.yaml --limit node1').argument(
   ...INVENTORY,
@@ -79,6 +86,31 @@ changing('rollback', 'undo the last run that changed something', 'inventory.yaml
   runId,
 );
 
+described(
+  'cloud-init',
+  'print user data that configures a new node at its first boot',
+  "inventory.yaml --group workers --then 'kubeadm join ...'",
+)
+  .argument(...INVENTORY)
+  .addOption(new Option('--group <name>', 'for any new member of this group').conflicts('limit'))
+  .option('--limit <host>', 'for this one host')
+  .option('--merge <file>', 'your own cloud-config, to go with it')
+  .option('--then <command>', 'a shell command to run once, after a verified bootstrap')
+  .action((file: string, { then, ...options }: Options & { then?: string }) =>
+    run('cloud-init', file, { ...options, thenCommand: then }),
+  );
+described('bootstrap', 'apply one resolved spec to this machine, through a reboot if it needs one', 'inventory.json')
+  .argument('[file]', 'an inventory with one host')
+  .option('--then-script <file>', 'a shell script to run once, after the commit')
+  .option('--disrupt', 'allow changes that recreate running pods')
+  .option('--take-over', 'take the node from the inventory that it answers to')
+  .option('--json', 'print one JSON document')
+  .addOption(new Option('--resume').hideHelp())
+  .action((file: string | undefined, options: Options, command: Command) => {
+    if (file === undefined && !options.resume) command.error("error: missing required argument 'file'");
+    return run('bootstrap', file, { ...options, local: true, reboot: true });
+  });
+
 // A reader that has gone, such as `head`, must not cut a run short.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (cause: NodeJS.ErrnoException) => {
@@ -86,9 +118,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-try {
-  await program.parseAsync();
-} catch (cause) {
+program.parseAsync().catch((cause) => {
   if (!(cause instanceof CommanderError)) throw cause;
   process.exitCode = cause.exitCode === 0 ? 0 : BAD_USAGE;
-}
+});

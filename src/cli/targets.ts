@@ -14,7 +14,7 @@ export interface Targets {
 
 function withoutInventory({ host = [], local }: Targets): Inventory {
   if (!local && host.length === 0)
-    throw new UsageError('Name an inventory, a host with --host, or this machine with --local.');
+    throw new UsageError('Name an inventory, or this machine with --local. doctor and explain also take --host.');
   return { name: '', hosts: local ? [{ ...(hostAt('localhost') as Host), name: hostname() }] : host };
 }
 

@@ -1,9 +1,8 @@
-import type { Facts } from '../facts/facts.ts';
 import type { Reader } from '../facts/reader.ts';
-import type { Run, RunRecord } from '../model/journal.ts';
+import type { Baseline, Run } from '../model/journal.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Phase } from '../model/result.ts';
-import type { Host } from '../model/spec.ts';
+import type { Host, Spec } from '../model/spec.ts';
 import type { ReconnectingShell } from '../transport/reconnecting.ts';
 import type { Permissions } from './propose.ts';
 import type { Transaction } from './transaction.ts';
@@ -18,11 +17,17 @@ export interface HostContext {
   report(phase: Phase, detail?: string): void;
 }
 
+/** What verify needs to know of the node as the run found it. Plain data, so that it can outlast a reboot. */
+export interface Outset extends Pick<Baseline, 'down' | 'awaitingJoin'> {
+  spec: Spec;
+  containers: number;
+  sandboxImage?: string;
+}
+
 /** A run that is open on its node. */
 export interface OpenRun {
   reader: Reader;
   transaction: Transaction;
   plan: Plan;
-  record: RunRecord;
-  before: Facts;
+  outset: Outset;
 }

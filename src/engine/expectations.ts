@@ -1,4 +1,5 @@
 // What must hold after a change, and after its undo.
+
 import { isDeepStrictEqual } from 'node:util';
 import { type Check, quoting } from '../checks/check.ts';
 import { VITAL_CHECKS, VITAL_SIGN } from '../checks/index.ts';
@@ -15,7 +16,9 @@ import { allActions, allFiles, type Operation, type Plan, restartedUnits } from 
 import { needsBoot, type Setting, withdrawn } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { settingsOf, settingsOfAll } from './assess.ts';
+import type { Outset } from './context.ts';
 import type { Rollback } from './plan-rollback.ts';
+import { outsetOf } from './run-record.ts';
 import { RunClosed } from './transaction.ts';
 
 /** What must hold on the node. */
@@ -38,11 +41,11 @@ function unproven({ key, live, next, evidence, source }: Setting, expected: stri
 }
 
 /** Nothing vital that worked before may fail now, and stopped pods must come back. */
-function regressions(before: Facts, facts: Facts, operations: Operation[]): Finding[] {
-  const findings = VITAL_CHECKS.flatMap((check) => (check(before).length === 0 ? check(facts) : []));
+function regressions(before: Outset, facts: Facts, operations: Operation[]): Finding[] {
+  const findings = [...VITAL_SIGN].flatMap(([unit, check]) => (before.down.includes(unit) ? [] : check(facts)));
   // Two, because a sandbox can start where no container does.
   const expected = operations.some(({ kind }) => kind === 'stop-pods' || kind === 'reboot')
-    ? Math.min(before.containerd.containers.length, 2)
+    ? Math.min(before.containers, 2)
     : 0;
   if (facts.containerd.containers.length < expected) {
     findings.push(
@@ -68,15 +71,12 @@ function workedBefore(name: string, before: Facts): boolean {
   return VITAL_SIGN.has(name) ? VITAL_SIGN.get(name)?.(before).length === 0 : !hasFailed(serviceOf(before, name));
 }
 
-function daemonsThatWorked(before: Facts): string[] {
-  return [CONTAINERD, ...(before.next.kubelet.awaitingJoin ? [] : [KUBELET])].filter((name) =>
-    workedBefore(name, before),
-  );
+function daemonsThatWorked({ awaitingJoin, down }: Outset): string[] {
+  return [CONTAINERD, ...(awaitingJoin ? [] : [KUBELET])].filter((name) => !down.includes(name));
 }
 
 /** In a trial boot the default entry is still the old one. */
-export function changeHolds(spec: Spec, plan: Plan, before: Facts, phase: 'trial' | 'final'): Expectation {
-  const previous = before.records.state?.spec ?? {};
+export function changeHolds(spec: Spec, plan: Plan, before: Outset, phase: 'trial' | 'final'): Expectation {
   const afterBoot = plan.reboot !== undefined;
   const holds = (setting: Setting): boolean =>
     needsBoot(setting)
@@ -95,7 +95,7 @@ export function changeHolds(spec: Spec, plan: Plan, before: Facts, phase: 'trial
     },
     objections(facts) {
       const settings = settingsOf(spec, facts);
-      const lingering = withdrawn(settingsOf(previous, facts), settings).filter(
+      const lingering = withdrawn(settingsOf(before.spec, facts), settings).filter(
         (setting) => setting.pending && !needsBoot(setting),
       );
       return [
@@ -135,7 +135,7 @@ function settingsNotRestored(settings: Setting[], earlier: Baseline['settings'])
 function backUp(before: Facts, operations: Operation[]): Pick<Expectation, 'staysUp' | 'afterBoot'> {
   return {
     staysUp: operations.some(({ kind }) => kind === 'reboot')
-      ? daemonsThatWorked(before)
+      ? daemonsThatWorked(outsetOf(before))
       : [...new Set(restartedUnits(operations))].filter((name) => workedBefore(name, before)),
     // The node may have gone down and come up again by now.
     afterBoot: true,
@@ -151,7 +151,7 @@ export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts, baseline: 
     ...backUp(before, operations),
     fatal: (facts) => filesNotRestored(paths, before.files, facts),
     objections: (facts) => [
-      ...regressions(before, facts, operations),
+      ...regressions(outsetOf(before), facts, operations),
       ...settingsNotRestored(settingsOf(spec, facts), baseline.settings),
     ],
   };
@@ -181,8 +181,11 @@ export function rollbackHolds({ plan, specs, restored, earlier }: Rollback, befo
       const settings = settingsOfAll(specs, facts).filter(
         (setting) => (up || ['kernel', 'swap'].includes(setting.path[0] ?? '')) && !mayDiffer(setting),
       );
-      const podsWereKept = daemonsThatWorked(before).length === VITAL_SIGN.size;
-      return [...regressions(before, facts, podsWereKept ? operations : []), ...settingsNotRestored(settings, earlier)];
+      const podsWereKept = daemonsThatWorked(outsetOf(before)).length === VITAL_SIGN.size;
+      return [
+        ...regressions(outsetOf(before), facts, podsWereKept ? operations : []),
+        ...settingsNotRestored(settings, earlier),
+      ];
     },
   };
 }

@@ -2,6 +2,7 @@ import { observe } from '../facts/facts.ts';
 import { resolveJournal } from '../facts/journal.ts';
 import { NodeFiles } from '../facts/node-files.ts';
 import { Reader } from '../facts/reader.ts';
+import { nodeBusy } from '../facts/records.ts';
 import { error, Refusal } from '../model/finding.ts';
 import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
@@ -15,6 +16,20 @@ function check({ host, run, shell }: HostContext): Promise<Outcome> {
     const outcome = assess(host.spec, facts);
     const owner = otherOwner(run.inventory, facts);
     return owner ? { ...outcome, findings: [{ ...owner, severity: 'warning' }, ...outcome.findings] } : outcome;
+  });
+}
+
+/** Against the spec that was last committed on the node. */
+function selfCheck({ shell }: HostContext): Promise<Outcome> {
+  return observe(new Reader(shell), (facts): Outcome => {
+    const { state, holder } = facts.records;
+    // In the middle of a run, everything looks like drift.
+    if (holder) return { status: 'skipped', settings: [], findings: nodeBusy(holder).findings };
+    if (state) return assess(state.spec, facts);
+    throw new Refusal('nothing-recorded', {
+      message: 'No run has recorded a spec on this node.',
+      remedy: 'Name an inventory.',
+    });
   });
 }
 
@@ -34,7 +49,7 @@ async function history({ shell }: HostContext): Promise<Outcome> {
 
 export type Task = (context: HostContext) => Promise<Outcome>;
 
-export const TASKS = { check, plan, apply, history };
+export const TASKS = { check, selfCheck, plan, apply, history };
 
 /** Never rejects: whatever befalls one host is that host's outcome. */
 export async function runOnHost(task: Task, context: HostContext): Promise<Outcome> {

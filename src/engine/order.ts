@@ -3,6 +3,8 @@ import type { Intent, Operation } from '../model/plan.ts';
 
 /** The whole order of activation. Undo uses the same one. */
 const ORDER = [
+  'install-executable',
+  'restore-executable',
   'stop-unit kubelet',
   // Before the reload, while systemd still knows the ExecStop= of a unit whose file is gone.
   'stop-unit',
@@ -17,6 +19,8 @@ const ORDER = [
   'stop-pods',
   'discard-checkpoint',
   'restart-unit kubelet',
+  'retire-executable',
+  'delete-file',
 ];
 
 function rank(operation: Operation): number {

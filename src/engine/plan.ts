@@ -65,7 +65,7 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
   };
   const stageOf = (step: Step): Omit<Stage, 'actions'> & { intents: Intent[] } => {
     const intents = step.plan(changeFor(step));
-    return { files: written.files.get(step) ?? [], intents, undo: step.rollback(intents, before) };
+    return { files: written.files.get(step) ?? [], intents, undo: step.rollback(intents, before, spec) };
   };
 
   const stages = STEPS.filter((step) => step !== bootStep).map(stageOf);

@@ -11,11 +11,10 @@ import {
   type Plan,
   REBOOT_REQUIRED,
   type Stage,
-  stagesOf,
 } from '../model/plan.ts';
 
 /** What a run and its undo script both need. */
-export const SHARED_LIBRARY = ['files', 'journal', 'switch', 'cri', 'daemons', 'kernel', 'boot'];
+export const SHARED_LIBRARY = ['files', 'journal', 'switch', 'cri', 'daemons', 'kernel', 'boot', 'executable'];
 
 export interface Primitive {
   call: string[];
@@ -52,8 +51,13 @@ function operationCall(operation: Operation): string[] {
     case 'stop-pods':
       return [name, operation.socket, operation.stateDirectory, operation.except ?? ''];
     case 'discard-checkpoint':
+    case 'retire-executable':
+    case 'restore-executable':
+    case 'delete-file':
     case 'swap-off':
       return [name, operation.path];
+    case 'install-executable':
+      return [name, operation.path, operation.sha256];
     case 'swap-on':
       return [name, operation.path, `${operation.priority}`];
     case 'load-module':
@@ -86,13 +90,17 @@ function stagePrimitives(stage: Stage, plan: Plan): Primitive[] {
   ];
 }
 
-/** Everything up to the first verify. */
+/** Everything up to the reboot, or else to the first verify. */
 export function changePrimitives(plan: Plan): Primitive[] {
-  const stages = stagesOf(plan).filter((stage) => !plan.trial || stage !== plan.boot);
+  const stages = [plan, plan.trial ?? plan.boot].filter((stage) => stage !== undefined);
   return [
     ...plan.directories.map((directory) => ({ call: ['make_directory', directory], doing: `create ${directory}` })),
     ...stages.flatMap((stage) => stagePrimitives(stage, plan)),
   ];
+}
+
+export function rebootPrimitives(plan: Plan): Primitive[] {
+  return plan.reboot ? stagePrimitives({ files: [], actions: [plan.reboot], undo: [] }, plan) : [];
 }
 
 /** Makes a verified trial the default. */

@@ -1,5 +1,4 @@
 // Once the settings hold: can the node still do its job?
-import { sandboxImage } from '../facts/containerd/sandbox-image.ts';
 import type { Facts } from '../facts/facts.ts';
 import { NodeFiles } from '../facts/node-files.ts';
 import { error, type Finding } from '../model/finding.ts';
@@ -14,7 +13,7 @@ async function provePodsStart(context: HostContext, open: OpenRun, facts: Facts)
   const { canary } = open.plan;
   if (typeof canary !== 'object') return canary ? [canaryNotTried(canary)] : [];
   const found = await new NodeFiles(open.reader).resolve((_, questions) =>
-    canaryImage({ ...facts, questions }, sandboxImage(open.before)),
+    canaryImage({ ...facts, questions }, open.outset.sandboxImage),
   );
   if ('obstacle' in found) return [canaryNotTried(found.obstacle)];
   const faults = await tryCanary(context, open, canary, found.image, facts);

@@ -1,6 +1,8 @@
 // What the journal says of a run, for `history` and for a rollback days later.
+
 import { VITAL_SIGN } from '../checks/index.ts';
 import { resolveBoot } from '../facts/boot/index.ts';
+import { sandboxImage } from '../facts/containerd/sandbox-image.ts';
 import type { Facts } from '../facts/facts.ts';
 import { digestOf } from '../formats/digest.ts';
 import type { Baseline, Run, RunRecord } from '../model/journal.ts';
@@ -10,9 +12,20 @@ import type { Spec } from '../model/spec.ts';
 import { FORMAT_VERSION } from '../model/state.ts';
 import { previousSpec } from '../steps/step.ts';
 import { settingsOf } from './assess.ts';
+import type { Outset } from './context.ts';
 
 export function daemonsDown(facts: Facts): string[] {
   return [...VITAL_SIGN].filter(([, check]) => check(facts).length > 0).map(([unit]) => unit);
+}
+
+export function outsetOf(facts: Facts): Outset {
+  return {
+    spec: previousSpec(facts),
+    down: daemonsDown(facts),
+    awaitingJoin: facts.next.kubelet.awaitingJoin,
+    containers: facts.containerd.containers.length,
+    sandboxImage: sandboxImage(facts),
+  };
 }
 
 export function defaultEntryFile(facts: Facts): string {

@@ -42,7 +42,7 @@ export class Transaction {
     private readonly shell: Shell,
     readonly id: string,
   ) {
-    shell.load(`${shellLibrary(...SHARED_LIBRARY, 'run')}\n${shellCommand(['use_run', id])}`);
+    shell.load(`${shellLibrary(...SHARED_LIBRARY, 'download', 'run')}\n${shellCommand(['use_run', id])}`);
   }
 
   /** Stores all that undo needs, takes the node and arms its switch. After a `Refusal`, nothing has changed. */
@@ -82,6 +82,12 @@ export class Transaction {
     const state = await this.state();
     if (state.status === 'committed') throw notOpened(stderr);
     return state;
+  }
+
+  /** Goes on with a run that another process has opened. */
+  async takeUp(): Promise<void> {
+    const { stdout } = await this.shell.run(['last_step'], TIMEOUT_MS);
+    this.step = Number(stdout);
   }
 
   async perform({ call, doing }: Primitive, ownLimitMs = 0): Promise<void> {

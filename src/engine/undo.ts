@@ -5,7 +5,7 @@ import { statusOf } from '../model/setting.ts';
 import { TransportError } from '../transport/shell.ts';
 import { awaitRun } from './await-run.ts';
 import type { HostContext, OpenRun } from './context.ts';
-import { nodeIsAsBefore } from './expectations.ts';
+import type { Expectation } from './expectations.ts';
 import { type RunState, Transaction } from './transaction.ts';
 import { prove } from './verify.ts';
 
@@ -52,9 +52,14 @@ function undoneByNode(log: string, rebooted: boolean): Finding {
 }
 
 /** Undoes the run, if the node has not, and proves the node to be as it was. */
-export async function undoOpenRun(context: HostContext, open: OpenRun, known: Finding[]): Promise<Partial<Outcome>> {
+export async function undoOpenRun(
+  context: HostContext,
+  open: OpenRun,
+  asBefore: Expectation,
+  known: Finding[],
+): Promise<Partial<Outcome>> {
   const { host, run, report } = context;
-  const { reader, transaction, plan, record, before } = open;
+  const { reader, transaction, plan } = open;
   report('undoing');
   try {
     // Then what the controller saw, such as a kubelet that is gone, was only the node's own undo or its reboot.
@@ -70,11 +75,7 @@ export async function undoOpenRun(context: HostContext, open: OpenRun, known: Fi
       findings: [...causes, undoFailed(message, run.id), ...more],
     });
     if (status !== 'undone') return failed(`The run could not be undone: ${log}`);
-    const { objections, last } = await prove(
-      reader,
-      nodeIsAsBefore(host.spec, plan, before, record.before),
-      host.timeouts.verify,
-    );
+    const { objections, last } = await prove(reader, asBefore, host.timeouts.verify);
     if (objections.length > 0) return failed('The old files are back, but the node is not as it was.', objections);
     const settings = last?.outcome.settings ?? [];
     const stillPending = plan.reboot && settings.some((setting) => statusOf(setting) === 'awaiting-reboot');

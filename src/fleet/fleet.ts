@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import pLimit from 'p-limit';
+import { type Bootstrap, bootstrap, resumeBootstrap } from '../engine/bootstrap.ts';
 import { doctor, explain } from '../engine/doctor.ts';
 import { runOnHost, TASKS, type Task } from '../engine/host.ts';
 import type { Permissions } from '../engine/propose.ts';
@@ -15,6 +16,8 @@ import { rollbackOnFleet } from './rollback.ts';
 
 export type Job =
   | { command: keyof typeof TASKS }
+  | ({ command: 'bootstrap' } & Bootstrap)
+  | { command: 'resume' }
   | { command: 'rollback'; to?: string }
   | { command: 'doctor'; upgrade?: number }
   | { command: 'explain'; trace: Trace };
@@ -57,6 +60,10 @@ export function runOnFleet(job: Job, { name, hosts }: Inventory, options: FleetO
   switch (job.command) {
     case 'rollback':
       return rollbackOnFleet(hosts, job.to, onHosts);
+    case 'bootstrap':
+      return onHosts((context) => bootstrap(context, job));
+    case 'resume':
+      return onHosts(resumeBootstrap);
     case 'doctor':
       return onHosts((context) => doctor(context, job.upgrade));
     case 'explain':

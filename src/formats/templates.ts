@@ -1,14 +1,14 @@
 // The files in templates/. They ship with the program, so reading them counts as loading code.
-import { readFileSync } from 'node:fs';
+
 import type { TemplateDelegate } from 'handlebars';
 import { compileTemplate } from './handlebars.ts';
+import { shipped } from './shipped.ts';
 
-const FOLDER = new URL('../../templates/', import.meta.url);
 const sources = new Map<string, string>();
 const compiled = new Map<string, TemplateDelegate>();
 
 function source(name: string): string {
-  const text = sources.get(name) ?? readFileSync(new URL(name, FOLDER), 'utf8');
+  const text = sources.get(name) ?? shipped(`templates/${name}`);
   sources.set(name, text);
   return text;
 }

@@ -30,8 +30,10 @@ const TAKEN: [string, string[]][] = [
     'Choose another path.',
     [
       '/var/lib/provision/',
-      '/etc/systemd/system/provision-undo.service',
-      '/etc/systemd/system/provision-trial.service',
+      '/opt/provision/bin/',
+      ...['undo.service', 'trial.service', 'bootstrap.service', 'drift-check.service', 'drift-check.timer'].map(
+        (unit) => `/etc/systemd/system/provision-${unit}`,
+      ),
     ],
   ],
 ];
@@ -97,7 +99,7 @@ export class FileRenderer {
 
   render(
     files: Record<string, DeclaredFile>,
-    context: { name: string; vars: JsonObject },
+    context: { name?: string; vars: JsonObject },
     declared: Declared[],
   ): Record<string, FileSpec> {
     const entries = Object.entries(files).map(([path, { template, content = '', restart, ...rest }]) => {
@@ -127,7 +129,7 @@ export class FileRenderer {
   }
 }
 
-function templateFault(cause: unknown, template: string, host: string): Omit<Fault, 'path'> {
+function templateFault(cause: unknown, template: string, host: string | undefined): Omit<Fault, 'path'> {
   const { message, lineNumber, code } = cause as Error & { lineNumber?: number; code?: string };
   if (code)
     return {
@@ -137,9 +139,11 @@ function templateFault(cause: unknown, template: string, host: string): Omit<Fau
   // Strict mode guards only the last part of a path. A gap before that is a TypeError, with no line.
   const missing = (/^"(.*)" not defined/.exec(message) ?? /of undefined \(reading '(.*)'\)/.exec(message))?.[1];
   if (missing) {
-    const remedy = 'Define it under vars. A template sees {{name}} and {{vars.KEY}}.';
+    const remedy = host
+      ? 'Define it under vars. A template sees {{name}} and {{vars.KEY}}.'
+      : "Define it under the group's vars, or make user data for one host, with --limit.";
     return {
-      message: `${where({ file: template, line: lineNumber })} uses ${missing}, which ${host} does not have`,
+      message: `${where({ file: template, line: lineNumber })} uses ${missing}, which ${host ?? 'a group'} does not have`,
       remedy,
     };
   }

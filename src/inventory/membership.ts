@@ -11,6 +11,15 @@ export interface Member {
   entry?: string;
 }
 
+export function unknownGroup(group: string, groups: string[], path: KeyPath): Fault {
+  const hint = closest(group, groups);
+  return {
+    path,
+    message: `there is no group "${group}"`,
+    remedy: hint ? `Did you mean ${hint}?` : 'Add it under groups.',
+  };
+}
+
 export function findMembers(data: Json, faults: Fault[]): Map<string, Member> {
   const members = new Map<string, Member>();
   const groupNames = Object.keys(objectIn(data, ['groups']));
@@ -44,14 +53,8 @@ export function findMembers(data: Json, faults: Fault[]): Map<string, Member> {
   }
   for (const entry of Object.keys(objectIn(data, ['hosts']))) {
     const listed = itemsAt(['hosts', entry, 'groups']);
-    for (const [group, path] of listed.filter(([name]) => !groupNames.includes(name))) {
-      const hint = closest(group, groupNames);
-      faults.push({
-        path,
-        message: `there is no group "${group}"`,
-        remedy: hint ? `Did you mean ${hint}?` : 'Add it under groups.',
-      });
-    }
+    for (const [group, path] of listed)
+      if (!groupNames.includes(group)) faults.push(unknownGroup(group, groupNames, path));
     const found = membersOf(entry, ['hosts', entry]);
     const [name, twice] = found.find(([, member]) => member.entry !== undefined) ?? [];
     if (twice) {

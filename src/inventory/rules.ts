@@ -92,13 +92,17 @@ function sysctlFaults(leaf: Declared): Fault[] {
   return [{ path, message, remedy: `Declare ${forced}, or leave the key out.` }];
 }
 
+function periodFaults(leaf: Declared, leastSeconds: number): Fault[] {
+  const milliseconds = (parseDuration(leaf.value) ?? 0) / MILLISECOND;
+  const fits = milliseconds >= leastSeconds * 1000 && milliseconds <= DAY_MS;
+  return fits ? [] : [{ path: placeOf(leaf), message: `must be between ${leastSeconds}s and 24h` }];
+}
+
 function leafFaults(leaf: Declared): Fault[] {
   const path = placeOf(leaf);
   if (startsWith(leaf.path, ['ssh', 'host'])) return addressFaults(String(leaf.value), path);
-  if (leaf.path[0] === 'timeouts') {
-    const milliseconds = (parseDuration(leaf.value) ?? 0) / MILLISECOND;
-    return milliseconds >= 1000 && milliseconds <= DAY_MS ? [] : [{ path, message: 'must be between 1s and 24h' }];
-  }
+  if (leaf.path[0] === 'timeouts') return periodFaults(leaf, 1);
+  if (startsWith(leaf.path, ['driftCheck', 'every'])) return periodFaults(leaf, 10);
   if (startsWith(leaf.path, ['kernel', 'sysctl'])) return sysctlFaults(leaf);
   if (!startsWith(leaf.path, ['kubelet']) || startsWith(leaf.path, CONFIG)) return [];
   const faults = [leaf.value].flat().flatMap((value) => commandLineFault(leaf, String(value)) ?? []);

@@ -1,10 +1,12 @@
 // The inventory's JSON Schema. schema/inventory.schema.json is this, published for editors.
+
 import { CHECKS } from '../checks/index.ts';
 import { FIELDS, type Field } from '../formats/kubelet/fields.ts';
 import { DECLARABLE_FLAGS } from '../formats/kubelet/flags.ts';
 import { duration, matching } from '../formats/kubelet/types.ts';
 import { isListDirective } from '../formats/unit-file.ts';
 import { isObject, type Json, type JsonObject, objectIn, setIn } from '../model/json.ts';
+import { DEFAULT_METRICS_FILE } from './on-node.ts';
 import { SERVICE_DIRECTIVES, UNIT_DIRECTIVES } from './unit-directives.ts';
 
 const NAME = matching('^[A-Za-z\\d][\\w.-]*$', 'a name of ASCII letters, digits, dots, dashes and underscores');
@@ -201,6 +203,34 @@ const SECTIONS: JsonObject = {
       },
     },
     'What a run must prove, beyond its settings.',
+  ),
+  driftCheck: object(
+    {
+      every: { description: 'The longest time between two checks, from 10s to 24h.', ...duration.schema },
+      metricsFile: {
+        description: `For the textfile collector. Default: ${DEFAULT_METRICS_FILE}.`,
+        ...matching('^/[^\\x00-\\x1f\\x7f]*\\.prom$', 'an absolute path that ends in .prom'),
+      },
+    },
+    'The node checks itself against the spec that was last committed on it. It needs `executable`.',
+  ),
+  executable: object(
+    {
+      path: {
+        description: 'It is on the node already.',
+        ...matching('^/[\\w./@+-]+$', 'an absolute path of ASCII letters, digits and ./@+_-'),
+      },
+      upload: { description: 'A file on this machine, which is sent where it differs.', type: 'string', minLength: 1 },
+      url: {
+        description: 'The node downloads it.',
+        ...matching(`^https?://[${PLAIN}]+$`, 'an http or https URL in ASCII, with no space, quote or backslash'),
+      },
+      sha256: {
+        description: 'For url, as `npm run build:executable` prints it.',
+        ...matching('^[0-9a-f]{64}$', '64 hexadecimal digits in lower case'),
+      },
+    },
+    'Where a node gets provision itself: path, upload, or url with sha256.',
   ),
   waive: {
     description: 'Finding id to the reason why it is accepted. It never skips the verify of a declared setting.',

@@ -38,6 +38,11 @@ export type Operation =
   | { kind: 'set-sysctl'; key: string; path: string; value: string }
   | { kind: 'swap-off'; path: string }
   | { kind: 'swap-on'; path: string; priority: number }
+  | { kind: 'install-executable'; path: string; sha256: string }
+  /** It is kept in the journal, and brought back from there. */
+  | { kind: 'retire-executable' | 'restore-executable'; path: string }
+  /** For what is too large or too changeable to be a `FileChange`. */
+  | { kind: 'delete-file'; path: string }
   /** Skipped while the file has the SHA-256 `unlessDigest`. */
   | { kind: 'regenerate-grub'; path: string; unlessDigest?: string }
   | { kind: 'set-kernelopts'; value: string }
@@ -148,6 +153,13 @@ export function describeOperation(operation: Operation): string {
       return `turn off the swap on ${operation.path}`;
     case 'swap-on':
       return `turn on the swap on ${operation.path}`;
+    case 'install-executable':
+      return `install ${operation.path}`;
+    case 'restore-executable':
+      return `restore ${operation.path}`;
+    case 'retire-executable':
+    case 'delete-file':
+      return `remove ${operation.path}`;
     case 'regenerate-grub':
       return `regenerate ${operation.path}`;
     case 'set-kernelopts':

@@ -25,6 +25,16 @@ export interface KernelSpec {
   sysctl?: Record<string, string | number>;
 }
 
+/** Where a node gets provision itself. `upload` is a path on the controller. */
+export type ExecutableSource = { path: string } | { url: string; sha256: string } | { upload: string; sha256: string };
+
+export interface DriftCheckSpec {
+  every: string;
+  metricsFile: string;
+  /** With `sha256`, provision installs it there. */
+  executable: { path: string; sha256?: string };
+}
+
 /** What the inventory declares for one node. What is absent is not managed. */
 export interface Spec {
   cgroup?: { driver?: CgroupDriver | 'match-runtime'; version?: CgroupVersion };
@@ -32,6 +42,7 @@ export interface Spec {
   kernel?: KernelSpec;
   swap?: false;
   files?: Record<string, FileSpec>;
+  driftCheck?: DriftCheckSpec;
   verify?: { canaryPod?: boolean; commands?: string[] };
   /** Finding id to the reason why it is accepted. */
   waive?: Record<string, string>;
@@ -62,6 +73,8 @@ export interface Host {
   ssh: SshTarget;
   timeouts: Timeouts;
   spec: Spec;
+  /** Not in the spec, which nodes store: a URL can hold a credential. */
+  executable?: ExecutableSource;
 }
 
 export interface Inventory {

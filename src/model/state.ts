@@ -5,6 +5,7 @@ import type { Spec } from './spec.ts';
 export const STATE_DIRECTORY = '/var/lib/provision';
 export const STATE_FILE = `${STATE_DIRECTORY}/state.json`;
 export const STARTED_FILE = `${STATE_DIRECTORY}/started.json`;
+export const BOOTSTRAP_DIRECTORY = `${STATE_DIRECTORY}/bootstrap`;
 export const FORMAT_VERSION = 1;
 
 /** One key that we set in someone else's YAML or TOML file. */

@@ -1,12 +1,20 @@
 import { redactValue } from '../formats/redact.ts';
 import type { InventoryProblem } from '../inventory/problems.ts';
 import type { Command, HostResult } from '../model/result.ts';
-import { statusOf } from '../model/setting.ts';
+import { type Setting, statusOf } from '../model/setting.ts';
 import type { Inventory } from '../model/spec.ts';
-import { changesOf } from './changes.ts';
+import { type Change, changesOf } from './changes.ts';
 import { withoutSecrets } from './explanations.ts';
-import { pastRuns } from './history.ts';
+import { type PastRun, pastRuns } from './history.ts';
 import { redactLines } from './secrets.ts';
+
+/** One host in `--json`, and in the API. */
+export interface HostReport
+  extends Pick<HostResult, 'name' | 'status' | 'run' | 'undone' | 'explanations' | 'findings'> {
+  runs?: PastRun[];
+  settings: (Omit<Setting, 'liveHolds' | 'nextHolds' | 'pending'> & { status: ReturnType<typeof statusOf> })[];
+  changes: Change[];
+}
 
 function document(command: string, body: object): string {
   const hide = (_: string, value: unknown): unknown => (typeof value === 'string' ? redactLines(value) : value);
@@ -14,31 +22,46 @@ function document(command: string, body: object): string {
 }
 
 export function resultsAsJson(command: Command, results: HostResult[]): string {
-  const hosts = results.map(({ name, status, run, undone, journal, explanations, settings, findings, plan }) => ({
-    name,
-    status,
-    run,
-    undone,
-    runs: journal && pastRuns(journal),
-    explanations: explanations?.map(withoutSecrets),
-    settings: settings.map((setting) => {
-      const { key, path, derivedFrom, afterUpgrade, evidence, source } = setting;
-      const [wanted, live, next] = [setting.wanted, setting.live, setting.next].map((value) => redactValue(key, value));
-      return { key, path, derivedFrom, status: statusOf(setting), wanted, live, next, afterUpgrade, evidence, source };
+  const hosts = results.map(
+    ({ name, status, run, undone, journal, explanations, settings, findings, plan }): HostReport => ({
+      name,
+      status,
+      run,
+      undone,
+      runs: journal && pastRuns(journal),
+      explanations: explanations?.map(withoutSecrets),
+      settings: settings.map((setting) => {
+        const { key, path, derivedFrom, afterUpgrade, evidence, source } = setting;
+        const [wanted = null, live = null, next = null] = [setting.wanted, setting.live, setting.next].map((value) =>
+          redactValue(key, value),
+        );
+        return {
+          key,
+          path,
+          derivedFrom,
+          status: statusOf(setting),
+          wanted,
+          live,
+          next,
+          afterUpgrade,
+          evidence,
+          source,
+        };
+      }),
+      findings: findings.map(({ id, severity, causedBy, waived, message, evidence, remedy, inventory, source }) => ({
+        id,
+        severity,
+        causedBy,
+        waived,
+        message,
+        evidence,
+        remedy,
+        inventory,
+        source,
+      })),
+      changes: changesOf(plan),
     }),
-    findings: findings.map(({ id, severity, causedBy, waived, message, evidence, remedy, inventory, source }) => ({
-      id,
-      severity,
-      causedBy,
-      waived,
-      message,
-      evidence,
-      remedy,
-      inventory,
-      source,
-    })),
-    changes: changesOf(plan),
-  }));
+  );
   return document(command, { hosts });
 }
 

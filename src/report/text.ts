@@ -103,7 +103,7 @@ export class TextReport {
     if (journal)
       return journal.runs.length === 0 ? ['No runs.'] : pastRuns(journal).flatMap((run) => this.pastRun(run, verbose));
     const showsDrift = command === 'check' || ['drifted', 'unchecked', 'awaiting-reboot', 'failed'].includes(status);
-    const proven = command === 'apply' && status === 'changed';
+    const proven = (command === 'apply' || command === 'bootstrap') && status === 'changed';
     const listed = settings.filter((setting) => verbose || proven || (showsDrift && statusOf(setting) !== 'ok'));
     // The changes of a run that was undone would read as if they stood.
     const changes = status === 'rolled-back' && !verbose ? [] : changesOf(plan);

@@ -1,5 +1,6 @@
 import { bootStep } from './boot/index.ts';
 import { containerdStep } from './containerd/index.ts';
+import { driftCheckStep } from './drift-check.ts';
 import { filesStep } from './files/index.ts';
 import { kubeletStep } from './kubelet/index.ts';
 import { logindStep } from './logind.ts';
@@ -19,5 +20,6 @@ export const STEPS: readonly Step[] = [
   kubeletStep,
   podsStep,
   logindStep,
+  driftCheckStep,
   bootStep,
 ];

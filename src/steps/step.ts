@@ -26,7 +26,7 @@ export interface Step {
   plan(change: Change): Intent[];
 
   /** What makes the old files live again, after `actions`. */
-  rollback(actions: Intent[], before: Facts): Operation[];
+  rollback(actions: Intent[], before: Facts, spec: Spec): Operation[];
 }
 
 /** The spec last committed on the node. */

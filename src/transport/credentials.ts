@@ -27,7 +27,7 @@ async function readKey(file: string): Promise<ParsedKey | string> {
 /** A named key first, since every key that the agent offers uses up one of the server's few tries. */
 export async function credentialsFor(
   { user: username, identityFile }: SshTarget,
-  givenUp = new AbortController().signal,
+  givenUp: AbortSignal = new AbortController().signal,
 ): Promise<Credentials> {
   const { methods, account }: Credentials = { methods: [], account: [] };
   const offerFile = async (file: string): Promise<void> => {

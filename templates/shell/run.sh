@@ -64,6 +64,8 @@ within_run() (
   "$@" && echo "$number" >"$FOLDER/step"
 ) 8>>"$STATE/lock"
 
+last_step() { flock "$STATE/lock" cat "$FOLDER/step"; }
+
 make_directory() { [ -d "$1" ] || { mkdir -m 755 -- "$1" && sync -- "${1%/*}/"; }; }
 
 # remove_file PATH DIGEST_BEFORE
@@ -77,18 +79,20 @@ reboot_node() { noted reboot || { note reboot "$1" && ask_logind_to_reboot; }; }
 store_canary() { write_file "$1" "$(digest "$1")" 600 '' "$2"; }
 
 # The command lies in a file, where no list of processes shows it. What it starts gets neither the lock nor our output.
-# run_check SECONDS BASE64
-run_check() {
-  store "$FOLDER/check.sh" "$2" || return
-  (umask 022 && timeout -k 5 "$1" sh "$FOLDER/check.sh") >"$FOLDER/check.log" 2>&1 8>&-
+# run_script PATH_WITHOUT_SUFFIX SECONDS BASE64
+run_script() {
+  store "$1.sh" "$3" || return
+  (umask 022 && HOME=${HOME:-/root} timeout -k 5 "$2" sh "$1.sh") >"$1.log" 2>&1 8>&-
   code=$?
   case $code in
     0) return 0 ;;
-    124 | 137) echo "it did not end within $1 s" ;;
-    *) echo "exit status $code: $(grep . "$FOLDER/check.log" | tail -n 1 | head -c 500)" ;;
+    124 | 137) echo "it did not end within $2 s" ;;
+    *) echo "exit status $code: $(grep . "$1.log" | tail -n 1 | head -c 500)" ;;
   esac >&2
   return 1
 }
+
+run_check() { run_script "$FOLDER/check" "$@"; }
 
 commit_run() { set_status committed && close_run; }
 

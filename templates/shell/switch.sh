@@ -43,7 +43,7 @@ remove_boot_units() {
 # The switch goes last, since it may be the one that runs this.
 close_run() {
   remove_boot_units
-  rm -f -- "$FOLDER/reserve"
+  rm -f -- "$FOLDER/reserve" "$FOLDER/incoming"
   prune_runs
   rm -f "/run/provision-$RUN"
   systemctl stop --no-block "provision-switch-$RUN.service" 2>/dev/null

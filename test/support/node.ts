@@ -159,6 +159,11 @@ function perform(node: Node, operation: Operation): Node {
       const off = stored(node, replacing('/proc/swaps', line, ''));
       return edited(withLive(off, { system: { swapIsOn: liveSwap(off.files).length > 0 } }), {});
     }
+    case 'install-executable':
+      return stored(node, { [operation.path]: { content: operation.sha256, mode: 0o755 } });
+    case 'retire-executable':
+    case 'delete-file':
+      return stored(node, { [operation.path]: null });
     case 'regenerate-grub':
       return stored(node, { [GRUB_CFG]: grubConfig(node.files) });
     case 'set-kernelopts':

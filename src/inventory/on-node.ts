@@ -1,0 +1,87 @@
+// The two sections that put provision itself on a node: `executable` and `driftCheck`.
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { installedPath } from '../formats/executable.ts';
+import { type KeyPath, startsWith } from '../model/json.ts';
+import type { DriftCheckSpec, ExecutableSource } from '../model/spec.ts';
+import { type Declared, placeOf } from './layers.ts';
+import type { Fault } from './problems.ts';
+
+export const DEFAULT_METRICS_FILE = '/var/lib/node_exporter/textfile_collector/provision.prom';
+
+export interface OnNodeSections {
+  executable?: { path?: string; upload?: string; url?: string; sha256?: string };
+  driftCheck?: { every?: string; metricsFile?: string };
+}
+
+function placeIn(declared: Declared[], ...path: KeyPath): KeyPath {
+  const leaf = declared.findLast((candidate) => startsWith(candidate.path, path));
+  return leaf ? placeOf(leaf).slice(0, leaf.layer.length + path.length) : [];
+}
+
+export function onNodeFaults({ executable, driftCheck }: OnNodeSections, declared: Declared[]): Fault[] {
+  const fault = (section: string, message: string, remedy: string): Fault => ({
+    path: placeIn(declared, section),
+    message,
+    remedy,
+  });
+  const keys = Object.keys(executable ?? {})
+    .sort()
+    .join(' ');
+  return [
+    executable &&
+      !['path', 'upload', 'sha256 url'].includes(keys) &&
+      fault(
+        'executable',
+        'needs one of path, upload, or url with sha256',
+        'Give just one; null withdraws an inherited key.',
+      ),
+    driftCheck && !driftCheck.every && fault('driftCheck', 'needs every', 'Add a period, such as every: 15m.'),
+    driftCheck &&
+      !executable &&
+      fault(
+        'driftCheck',
+        'needs provision itself on the node',
+        'Declare executable.upload, .path, or .url with .sha256.',
+      ),
+  ].flatMap((found) => found || []);
+}
+
+/** Reads each upload once, however many hosts get it. */
+export class ExecutableResolver {
+  private readonly digests = new Map<string, string>();
+
+  constructor(
+    private readonly localPath: (path: string) => string,
+    private readonly faults: Fault[],
+  ) {}
+
+  resolve({ executable }: OnNodeSections, declared: Declared[]): ExecutableSource | undefined {
+    if (!executable?.upload) return executable as ExecutableSource | undefined;
+    const upload = this.localPath(executable.upload);
+    try {
+      const sha256 = this.digests.get(upload) ?? createHash('sha256').update(readFileSync(upload)).digest('hex');
+      this.digests.set(upload, sha256);
+      return { upload, sha256 };
+    } catch (cause) {
+      const remedy = "Give the file that `npm run build:executable` makes, from the inventory's folder.";
+      this.faults.push({
+        path: placeIn(declared, 'executable', 'upload'),
+        message: `cannot be read: ${(cause as Error).message}`,
+        remedy,
+      });
+      return undefined;
+    }
+  }
+}
+
+export function driftCheckOf(
+  { driftCheck }: OnNodeSections,
+  source: ExecutableSource | undefined,
+): DriftCheckSpec | undefined {
+  if (!driftCheck || !source || !('path' in source || source.sha256)) return undefined;
+  const { every = '', metricsFile = DEFAULT_METRICS_FILE } = driftCheck;
+  const executable =
+    'path' in source ? { path: source.path } : { path: installedPath(source.sha256), sha256: source.sha256 };
+  return { every, metricsFile, executable };
+}

@@ -1,0 +1,57 @@
+// The results of `check` in Prometheus's text format.
+import type { HostResult } from '../model/result.ts';
+import { type Setting, statusOf } from '../model/setting.ts';
+
+type Sample = [labels: Record<string, string>, value: number];
+
+const having = ({ settings }: HostResult, status: ReturnType<typeof statusOf>): Setting[] =>
+  settings.filter((setting) => statusOf(setting) === status);
+
+/** A host that could not be read has no counts, since zero would be a pass. */
+const wasRead = ({ status }: HostResult): boolean => !['unreachable', 'refused', 'failed', 'skipped'].includes(status);
+
+function line(name: string, [labels, value]: Sample): string {
+  const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  return `${name}{${Object.entries(labels)
+    .map(([label, text]) => `${label}=${quoted(text)}`)
+    .join(',')}} ${value}`;
+}
+
+export function resultsAsMetrics(results: HostResult[], now: Date): string {
+  const each = (hosts: HostResult[], value: (result: HostResult) => number): Sample[] =>
+    hosts.map((result) => [{ host: result.name }, value(result)]);
+  const read = results.filter(wasRead);
+  const metrics: [name: string, help: string, samples: Sample[]][] = [
+    ['check_success', 'Whether the node could be read.', each(results, (result) => Number(wasRead(result)))],
+    [
+      'last_check_timestamp_seconds',
+      'When the last check ended.',
+      each(results, () => Math.floor(now.getTime() / 1000)),
+    ],
+    [
+      'drifted_settings',
+      'Declared settings that are wrong now, or would be after a restart.',
+      each(read, (result) => having(result, 'drifted').length),
+    ],
+    [
+      'setting_drifted',
+      'One series for each of those settings.',
+      read.flatMap((result) => having(result, 'drifted').map(({ key }): Sample => [{ host: result.name, key }, 1])),
+    ],
+    [
+      'unchecked_settings',
+      'Declared settings whose live value is unknown.',
+      each(read, (result) => having(result, 'unchecked').length),
+    ],
+    [
+      'reboot_pending',
+      'Whether a declared setting waits for a boot.',
+      each(read, (result) => Number(having(result, 'awaiting-reboot').length > 0)),
+    ],
+  ];
+  const lines = metrics.flatMap(([suffix, help, samples]) => {
+    const name = `provision_${suffix}`;
+    return [`# HELP ${name} ${help}`, `# TYPE ${name} gauge`, ...samples.map((sample) => line(name, sample))];
+  });
+  return `${lines.join('\n')}\n`;
+}

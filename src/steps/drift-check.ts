@@ -1,0 +1,156 @@
+// A timer that has the node check itself, and the executable that it runs.
+import type { Facts } from '../facts/facts.ts';
+import { serviceOf } from '../facts/services.ts';
+import { MILLISECOND, parseDuration } from '../formats/duration.ts';
+import { render } from '../formats/templates.ts';
+import { quoteArgument } from '../formats/unit-words.ts';
+import { Refusal } from '../model/finding.ts';
+import type { Intent, Operation } from '../model/plan.ts';
+import { judge, observed, type Setting } from '../model/setting.ts';
+import type { DriftCheckSpec } from '../model/spec.ts';
+import { repeatOnOldFiles } from './restarts.ts';
+import { previousSpec, type Step } from './step.ts';
+
+const TIMER = 'provision-drift-check.timer';
+const SERVICE_FILE = '/etc/systemd/system/provision-drift-check.service';
+const TIMER_FILE = `/etc/systemd/system/${TIMER}`;
+/** A drop-in, where `systemctl enable` would make a link that the journal cannot hold. */
+const WANTS_FILE = '/etc/systemd/system/timers.target.d/zz-provision.conf';
+const UNIT_FILES = [SERVICE_FILE, TIMER_FILE, WANTS_FILE];
+/** After a boot, the daemons get this long before the first check. */
+const SETTLE_SECONDS = 120;
+const REASONS = ['driftCheck'];
+
+function unitFiles({ every, metricsFile, executable }: DriftCheckSpec): Map<string, string> {
+  const seconds = Math.floor((parseDuration(every) ?? 0) / MILLISECOND / 1000);
+  const randomSeconds = Math.floor(seconds / 4);
+  const fixedSeconds = seconds - randomSeconds;
+  const command = [executable.path, 'check', '--local', '--metrics-file', metricsFile].map(quoteArgument).join(' ');
+  return new Map([
+    [SERVICE_FILE, render('provision-drift-check.service', { command })],
+    [
+      TIMER_FILE,
+      render('provision-drift-check.timer', {
+        every,
+        fixedSeconds,
+        randomSeconds,
+        firstSeconds: Math.min(fixedSeconds, SETTLE_SECONDS),
+      }),
+    ],
+    [WANTS_FILE, render('timers-target.conf', {})],
+  ]);
+}
+
+const named = (sha256: string): string => `sha256:${sha256.slice(0, 12)}`;
+
+function executableOnNode({ path, sha256 }: DriftCheckSpec['executable'], { files, questions }: Facts): string | null {
+  const entry = files.stat(path);
+  if (entry?.kind !== 'file' || !(entry.mode & 0o100)) return null;
+  if (!sha256) return path;
+  const { ok, text } = questions.ask('sha256sum', '--', path);
+  return ok ? named(text) : null;
+}
+
+function settingsOf(check: DriftCheckSpec, facts: Facts): Setting[] {
+  const { every, metricsFile, executable } = check;
+  const expected = unitFiles(check);
+  const onDisk = (
+    wanted: string,
+    ...paths: string[]
+  ): Pick<Setting, 'source'> & { wanted: string; next: string | null } => {
+    const odd = paths.find((path) => facts.files.read(path) !== expected.get(path));
+    return {
+      wanted,
+      next: odd ? (facts.files.stat(odd) ? 'otherwise' : null) : wanted,
+      source: { file: odd ?? paths[0] ?? '' },
+    };
+  };
+  const [timer, service] = [onDisk(every, TIMER_FILE, WANTS_FILE), onDisk(metricsFile, SERVICE_FILE)];
+  const { activeState, needsReload } = serviceOf(facts, TIMER);
+  const running = needsReload ? 'not reloaded' : (timer.next ?? 'otherwise');
+  const wanted = executable.sha256 ? named(executable.sha256) : executable.path;
+  const program = judge({
+    path: ['driftCheck', 'executable'],
+    derivedFrom: 'executable',
+    wanted,
+    live: observed(executableOnNode(executable, facts)),
+    next: service.next === metricsFile ? wanted : service.next,
+    source: { file: executable.path },
+  });
+  return [
+    judge({ path: ['driftCheck', 'every'], ...timer, live: observed(activeState === 'active' ? running : null) }),
+    judge({ path: ['driftCheck', 'metricsFile'], ...service, live: observed(service.next) }),
+    // One that was there before us stays when the check goes.
+    { ...program, pending: false },
+  ];
+}
+
+function executableActions(old: DriftCheckSpec | undefined, fresh: DriftCheckSpec | undefined, facts: Facts): Intent[] {
+  const actions: Intent[] = [];
+  if (old?.executable.sha256 && old.executable.path !== fresh?.executable.path && facts.files.stat(old.executable.path))
+    actions.push({ kind: 'retire-executable', path: old.executable.path, reasons: REASONS });
+  if (!fresh) return actions;
+  const { path, sha256 } = fresh.executable;
+  const present = executableOnNode(fresh.executable, facts);
+  if (sha256)
+    return present === named(sha256)
+      ? actions
+      : [...actions, { kind: 'install-executable', path, sha256, reasons: REASONS }];
+  if (present && (path === old?.executable.path || facts.questions.ask(path, '--version').ok)) return actions;
+  const message = `${path} ${present ? 'does not run' : 'is not an executable file'} on this node.`;
+  throw new Refusal('executable-unusable', {
+    message,
+    remedy: 'Put it there, or declare executable.upload or .url.',
+    source: { file: path },
+  });
+}
+
+function inverseOf(action: Intent, before: Facts): Operation[] {
+  switch (action.kind) {
+    case 'install-executable':
+      return [{ kind: 'delete-file', path: action.path }];
+    case 'retire-executable':
+      return [{ kind: 'restore-executable', path: action.path }];
+    case 'stop-unit':
+      return [{ kind: 'restart-unit', unit: action.unit }];
+    // The next check writes the metrics anew.
+    case 'delete-file':
+      return [];
+    default:
+      return repeatOnOldFiles([action], before);
+  }
+}
+
+export const driftCheckStep: Step = {
+  name: 'drift-check',
+
+  verify: ({ driftCheck }, facts) => (driftCheck ? settingsOf(driftCheck, facts) : []),
+
+  write({ driftCheck }, facts, draft) {
+    if (driftCheck) for (const [path, content] of unitFiles(driftCheck)) draft.writeOwn(path, content);
+    else if (previousSpec(facts).driftCheck) for (const path of UNIT_FILES) draft.remove(path);
+  },
+
+  plan({ spec: { driftCheck: fresh }, previous: { driftCheck: old }, before, after }) {
+    if (!fresh && !old) return [];
+    const { activeState, needsReload } = serviceOf(before, TIMER);
+    const changes = needsReload || UNIT_FILES.some((path) => before.files.read(path) !== after.files.read(path));
+    const runs = activeState === 'active';
+    const operations: Operation[] = [];
+    if (changes) operations.push({ kind: 'reload-systemd' });
+    if (fresh ? changes || !runs : runs) operations.push({ kind: fresh ? 'restart-unit' : 'stop-unit', unit: TIMER });
+    if (old && old.metricsFile !== fresh?.metricsFile) operations.push({ kind: 'delete-file', path: old.metricsFile });
+    return [
+      ...executableActions(old, fresh, before),
+      ...operations.map((operation) => ({ ...operation, reasons: REASONS })),
+    ];
+  },
+
+  rollback(actions, before, { driftCheck: fresh }) {
+    const newMetrics = fresh && fresh.metricsFile !== previousSpec(before).driftCheck?.metricsFile;
+    return [
+      ...actions.flatMap((action) => inverseOf(action, before)),
+      ...(newMetrics ? [{ kind: 'delete-file', path: fresh.metricsFile } as const] : []),
+    ];
+  },
+};
