@@ -1,20 +1,29 @@
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestProjectConfiguration } from 'vitest/config';
 
 const MINUTE = 60_000;
+
+function transport(name: string, files: string): TestProjectConfiguration {
+  const include = [`molecule-like/transport/${files}.test.ts`];
+  const env = { TRANSPORT: name };
+  return {
+    test: {
+      name: `transport-${name}`,
+      include,
+      env,
+      fileParallelism: false,
+      testTimeout: MINUTE,
+      hookTimeout: 10 * MINUTE,
+    },
+  };
+}
 
 export default defineConfig({
   test: {
     projects: [
       { test: { name: 'fast', include: ['test/**/*.test.ts'], isolate: false, testTimeout: 20_000 } },
-      {
-        test: {
-          name: 'transport',
-          include: ['molecule-like/transport/*.test.ts'],
-          fileParallelism: false,
-          testTimeout: MINUTE,
-          hookTimeout: 10 * MINUTE,
-        },
-      },
+      transport('ssh2', '*'),
+      transport('openssh', '{requests,root-shell,failures,host-keys,ssh-config}'),
+      transport('local', 'requests'),
       {
         test: {
           name: 'containers',

@@ -22,6 +22,7 @@ export interface Options {
   disrupt?: boolean;
   reboot?: boolean;
   takeOver?: boolean;
+  sudoPassword?: string;
   /** Does what Ctrl-C does: open hosts are rolled back, and the rest are skipped. */
   signal?: AbortSignal;
   onEvent?(event: ProgressEvent): void;
@@ -57,7 +58,7 @@ async function run(command: 'plan' | 'apply' | 'check', inventory: Inventory, op
   const results = await runOnFleet(
     { command },
     { ...whole, hosts },
-    { concurrency, disrupt, reboot, takeOver, local: false, signal, onProgress },
+    { concurrency, disrupt, reboot, takeOver, local: false, sudoPassword: options.sudoPassword, signal, onProgress },
   );
   return JSON.parse(resultsAsJson(command, results)).hosts;
 }

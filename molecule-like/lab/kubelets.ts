@@ -7,25 +7,31 @@ import { cached, say } from './machine.ts';
 /** Those that a test may copy into a container node. with-docker.ts fetches them while there is a network. */
 export const CONTAINER_KUBELETS = ['1.25.3', '1.31.4', '1.34.3'];
 
-/** The path of a real kubelet binary of this version. */
-export async function kubeletBinary(version: string): Promise<string> {
-  const folder = await cached(`kubelet-${version}`, async (draft) => {
-    const fetchKubelet = (await which('micromamba', { nothrow: true })) ? fromCondaForge : fromRelease;
-    await fetchKubelet(version, join(draft, 'kubelet'));
+const CONDA_PACKAGES: Record<string, string> = { kubelet: 'kubernetes-node', kubectl: 'kubernetes-client' };
+
+/** The path of a real binary of this version, such as kubelet or kube-apiserver. */
+export async function kubernetesBinary(name: string, version: string): Promise<string> {
+  const folder = await cached(`${name}-${version}`, async (draft) => {
+    const fetchBinary = (await which('micromamba', { nothrow: true })) ? fromCondaForge : fromRelease;
+    await fetchBinary(name, version, join(draft, name));
   });
-  return join(folder, 'kubelet');
+  return join(folder, name);
 }
 
-async function fromCondaForge(version: string, target: string): Promise<void> {
-  say(`fetching kubelet ${version} from conda-forge`);
+export function kubeletBinary(version: string): Promise<string> {
+  return kubernetesBinary('kubelet', version);
+}
+
+async function fromCondaForge(name: string, version: string, target: string): Promise<void> {
+  say(`fetching ${name} ${version} from conda-forge`);
   const prefix = `${target}.prefix`;
-  await $`micromamba create -q -y --no-deps -p ${prefix} -c conda-forge kubernetes-node=${version}`;
-  await copyFile(join(prefix, 'bin', 'kubelet'), target);
+  await $`micromamba create -q -y --no-deps -p ${prefix} -c conda-forge ${CONDA_PACKAGES[name] ?? 'kubernetes-server'}=${version}`;
+  await copyFile(join(prefix, 'bin', name), target);
   await rm(prefix, { recursive: true });
 }
 
-async function fromRelease(version: string, target: string): Promise<void> {
-  const url = `https://dl.k8s.io/release/v${version}/bin/linux/amd64/kubelet`;
+async function fromRelease(name: string, version: string, target: string): Promise<void> {
+  const url = `https://dl.k8s.io/release/v${version}/bin/linux/amd64/${name}`;
   say(`fetching ${url}`);
   const [binary, checksum] = await Promise.all([download(url), download(`${url}.sha256`)]);
   if (createHash('sha256').update(binary).digest('hex') !== checksum.toString().trim()) {

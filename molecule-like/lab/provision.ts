@@ -7,7 +7,7 @@ import { $, type Options, type ProcessOutput, type ProcessPromise } from 'zx';
 import type { JsonObject } from '../../src/model/json.ts';
 import type { HostReport } from '../../src/report/json.ts';
 
-const BIN = join(import.meta.dirname, '..', '..', 'dist', 'cli', 'main.js');
+export const BIN = join(import.meta.dirname, '..', '..', 'dist', 'cli', 'main.js');
 
 export interface Report extends HostReport {
   exitCode: number | null;

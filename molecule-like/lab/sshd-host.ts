@@ -20,10 +20,15 @@ export class SshdHost {
     const image = await imported(await sshdImage());
     const container = await new ShortLivedContainer(image, ['/usr/sbin/sshd', '-D', '-e'])
       .withCopyContentToContainer([{ content: publicKey, target: '/etc/ssh/authorized_keys', mode: 0o644 }])
+      .withTmpFs({ '/tmp': 'noexec' })
       .withExposedPorts(22)
       .withWaitStrategy(Wait.forLogMessage(/Server listening on/))
       .start();
     return new SshdHost(container);
+  }
+
+  get id(): string {
+    return this.container.getId();
   }
 
   get address(): { host: string; port: number } {
@@ -39,6 +44,14 @@ export class SshdHost {
 
   async authorize(publicKey: string): Promise<void> {
     await this.sh('echo "$1" >>/etc/ssh/authorized_keys', publicKey);
+  }
+
+  /** Adds a line to sshd's configuration, and waits until sshd has read it. */
+  async configure(line: string): Promise<void> {
+    await this.sh(
+      'echo "$1" >>/etc/ssh/sshd_config.d/lab.conf; pid=$(cat /run/sshd.pid); rm /run/sshd.pid; kill -HUP "$pid"; until [ -s /run/sshd.pid ]; do sleep 0.1; done',
+      line,
+    );
   }
 
   /** As known_hosts has it: the type and the key. */

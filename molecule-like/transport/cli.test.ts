@@ -1,8 +1,11 @@
 // The built program, as a user runs it.
+
 import { expect, test } from 'vitest';
+import { $ } from 'zx';
+import { shellCommand } from '../../src/formats/shell.ts';
 import { freePort } from '../lab/machine.ts';
-import { startProvision, withInventory } from '../lab/provision.ts';
-import { listen, relayTo, useLab } from './fixtures.ts';
+import { BIN, startProvision, withInventory } from '../lab/provision.ts';
+import { listen, makeKey, relayTo, useLab } from './fixtures.ts';
 
 const lab = useLab();
 
@@ -63,4 +66,23 @@ test.each([1, 3])('--concurrency %i is the most connections at once', async (con
   expect(outcomes(result)).toEqual(Object.keys(hosts).map((name) => `${name} refused unsupported-node`));
   expect(counts).toHaveLength(6);
   expect(Math.max(...counts)).toBe(concurrency);
+});
+
+test('at a terminal, a passphrase and the sudo password are each asked once, and not echoed', async () => {
+  const { file, publicKey } = await makeKey(lab.inHome('locked'), ['-t', 'ed25519', '-N', 'sesame']);
+  await lab.sshd.authorize(publicKey);
+  await lab.sshd.sh('echo asks:hunter2 | chpasswd');
+  const ssh = lab.ssh({ user: 'asks', identityFile: file });
+  const screen = await withInventory({ hosts: { 'node[1:3]': { ssh } } }, async (inventory) => {
+    const command = shellCommand([process.execPath, BIN, 'check', inventory, '--ask-sudo-password']);
+    const terminal = $({ nothrow: true, quiet: true })`script --quiet --command ${command} /dev/null`;
+    terminal.stdout.on('data', (chunk) => {
+      if (`${chunk}`.includes('sudo password: ')) terminal.stdin.write('hunter2\r');
+      if (`${chunk}`.includes('Passphrase for')) terminal.stdin.write('sesame\r');
+    });
+    return (await terminal).stdout;
+  });
+  expect(screen.match(/sudo password|Passphrase for|hunter2|sesame/g)).toEqual(['sudo password', 'Passphrase for']);
+  expect(screen).toContain('3 hosts: 3 refused');
+  expect(screen).toContain('This host does not run systemd.');
 });

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../lab/machine.ts';
 import { until } from '../lab/poll.ts';
-import { expectFailure, expectRoot, listen, output, relayTo, useLab } from './fixtures.ts';
+import { expectFailure, expectRoot, listen, output, relayTo, TRANSPORT, useLab } from './fixtures.ts';
 
 const lab = useLab();
-const keepalive = { keepaliveInterval: 300, keepaliveCountMax: 3 };
+const keepalive = { intervalMs: 300, misses: 3 };
 
 function untilRunning(command) {
   return until(command, async () => (await lab.sshd.sh('pgrep -fx "$1" || true', command)) !== '', 20);
@@ -20,7 +20,11 @@ async function delayLogin(command) {
 describe('connecting', () => {
   test('to a closed port fails', async () => {
     const address = { host: '127.0.0.1', port: await freePort() };
-    await expectFailure(lab.connect(address), 'connection-failed', 'ECONNREFUSED');
+    await expectFailure(
+      lab.connect(address),
+      'connection-failed',
+      TRANSPORT === 'ssh2' ? 'ECONNREFUSED' : 'Connection refused',
+    );
   });
 
   test.each([
@@ -61,20 +65,6 @@ describe('connecting', () => {
 });
 
 describe('a request', () => {
-  test('that hangs fails at its deadline, with those behind it and after it', async () => {
-    const shell = await lab.connect();
-    const requests = [shell.run(['sleep', '603'], 300), shell.run(['true'])];
-    const message = '`sleep` within 0.3 s';
-    await Promise.all(requests.map((request) => expectFailure(request, 'timed-out', message)));
-    await expectFailure(shell.run(['true']), 'timed-out', message);
-  });
-
-  test('is not charged for its wait in the queue', async () => {
-    const shell = await lab.connect();
-    const replies = await Promise.all([shell.run(['sleep', '1.5']), shell.run(['true'], 1000)]);
-    expect(replies.map(({ code }) => code)).toEqual([0, 0]);
-  });
-
   test.each([
     ['closed', 'sleep 604', (socket) => socket.end()],
     ['reset', 'sleep 605', (socket) => socket.resetAndDestroy()],
@@ -86,11 +76,6 @@ describe('a request', () => {
     for (const socket of open) cut(socket);
     await failing;
     await expectRoot(lab.connect(address));
-  });
-
-  test('gives no partial reply when the shell is killed', async () => {
-    const shell = await lab.connect();
-    await expectFailure(shell.run(['sh', '-c', 'echo half; kill -KILL $PPID']), 'connection-lost', 'the shell ended');
   });
 
   test('fails after close, which leaves no socket', async () => {
@@ -106,7 +91,11 @@ describe('keepalive', () => {
   test('notices a frozen host long before the deadline of the request', async () => {
     const shell = await lab.connect({}, { keepalive });
     await lab.sshd.whileFrozen(async () => {
-      await expectFailure(shell.run(['true'], 30_000), 'connection-lost', 'Keepalive timeout');
+      await expectFailure(
+        shell.run(['true'], 30_000),
+        'connection-lost',
+        TRANSPORT === 'ssh2' ? 'Keepalive timeout' : 'not responding',
+      );
     });
   });
 

@@ -1,13 +1,19 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, vi } from 'vitest';
-import { $ } from 'zx';
+import { $, which } from 'zx';
+import { Connector } from '../../src/transport/connector.ts';
+import { connectLocal } from '../../src/transport/local.ts';
 import { TransportError } from '../../src/transport/shell.ts';
-import { connectSsh } from '../../src/transport/ssh.ts';
 import { SshdHost } from '../lab/sshd-host.ts';
+
+/** vitest.config.ts runs the shared files once for each. */
+export const TRANSPORT = process.env.TRANSPORT ?? 'ssh2';
 
 export async function makeKey(file, options = ['-t', 'ed25519']) {
   await mkdir(dirname(file), { recursive: true });
@@ -25,10 +31,26 @@ export function useLab() {
       sudo: true,
       identityFile: lab.key.file,
       hostKeyChecking: 'accept-new',
+      client: TRANSPORT,
       ...more,
     }),
-    async connect(more, { timeoutMs = 20_000, keepalive } = {}) {
-      const shell = await connectSsh(lab.ssh(more), timeoutMs, { keepalive });
+    connector(secrets, patience) {
+      const connector = new Connector(secrets, patience);
+      onTestFinished(() => connector.close());
+      return connector;
+    },
+    async connect(more, { timeoutMs = 20_000, keepalive, connector = lab.connector({}, { keepalive }) } = {}) {
+      // The local shell too is started inside the container.
+      const shell = await (TRANSPORT === 'local'
+        ? connectLocal([
+            await which('docker'),
+            `--host=${process.env.DOCKER_HOST}`,
+            'exec',
+            '--interactive',
+            lab.sshd.id,
+            'sh',
+          ])
+        : connector.connect(lab.ssh(more), timeoutMs));
       onTestFinished(() => shell.close());
       return shell;
     },
@@ -41,6 +63,9 @@ export function useLab() {
   });
   beforeEach(async () => {
     lab.home = await mkdtemp(join(folder, 'home-'));
+    // The machine's own ssh_config stays out of it too.
+    await mkdir(lab.inHome('.ssh'));
+    await writeFile(lab.inHome('.ssh', 'config'), '');
     vi.stubEnv('HOME', lab.home);
     vi.stubEnv('SSH_AUTH_SOCK', undefined);
     return vi.unstubAllEnvs;
@@ -96,4 +121,13 @@ export function relayTo(sshd, onGreeting = () => {}) {
     socket.on('close', () => onward.destroy()).on('end', () => socket.destroy());
     socket.pipe(onward).once('data', onGreeting).pipe(socket);
   });
+}
+
+export async function startAgent(...keyFiles) {
+  const socket = join(process.env.HOME, 'agent');
+  const agent = spawn('ssh-agent', ['-D', '-a', socket], { stdio: 'ignore' });
+  onTestFinished(() => void agent.kill());
+  vi.stubEnv('SSH_AUTH_SOCK', socket);
+  await vi.waitUntil(() => existsSync(socket), 10_000);
+  for (const file of keyFiles) await $`ssh-add -q ${file}`;
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { $ } from 'zx';
-import { expectFailure, expectRoot, makeKey, useLab } from './fixtures.ts';
+import { expectFailure, expectRoot, makeKey, TRANSPORT, useLab } from './fixtures.ts';
 
 const lab = useLab();
 const STRICT = { hostKeyChecking: 'strict' };
@@ -43,14 +43,14 @@ describe('an unknown key', () => {
     expect(await sshTrusts()).toBe(true);
   });
 
-  test('gets a line of its own when the file lacks its last newline', async () => {
+  test.runIf(TRANSPORT === 'ssh2')('gets a line of its own when the file lacks its last newline', async () => {
     await record(`node1 ${otherKey}`);
     await expectRoot(lab.connect());
     expect(await readFile(file, 'utf8')).toBe(`node1 ${otherKey}\n${name} ${ownKey}\n`);
   });
 
   test('goes to knownHostsFile when one is named', async () => {
-    const knownHostsFile = lab.inHome('fleet', 'hosts');
+    const knownHostsFile = lab.inHome('100% "fleet" hosts');
     await expectRoot(lab.connect({ knownHostsFile }));
     expect(await readFile(knownHostsFile, 'utf8')).toBe(`${name} ${ownKey}\n`);
     expect(existsSync(file)).toBe(false);

@@ -1,9 +1,7 @@
-import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { $ } from 'zx';
-import { expectFailure, expectRoot, listen, makeKey, useLab } from './fixtures.ts';
+import { expectFailure, expectRoot, listen, makeKey, startAgent, useLab } from './fixtures.ts';
 
 const lab = useLab();
 const NO_FILE = { identityFile: undefined };
@@ -16,15 +14,6 @@ async function authorizedKey(name, options) {
 
 async function strangeKey(name = 'strange') {
   return (await makeKey(lab.inHome(name))).file;
-}
-
-async function startAgent(...keyFiles) {
-  const socket = lab.inHome('agent');
-  const agent = spawn('ssh-agent', ['-D', '-a', socket], { stdio: 'ignore' });
-  onTestFinished(() => void agent.kill());
-  vi.stubEnv('SSH_AUTH_SOCK', socket);
-  await vi.waitUntil(() => existsSync(socket), 10_000);
-  for (const file of keyFiles) await $`ssh-add -q ${file}`;
 }
 
 describe('an identity file', () => {
@@ -59,9 +48,10 @@ describe('an identity file', () => {
     },
   );
 
-  test('in PKCS#8, which only the agent can read, is left to ssh-add', async () => {
+  test('in PKCS#8, which ssh2 cannot read, works through the system ssh or the agent', async () => {
     const identityFile = await authorizedKey('key', ['-t', 'ecdsa', '-m', 'PKCS8']);
-    await expectFailure(lab.connect({ identityFile }), 'login-refused', 'Unsupported key format: ssh-add it');
+    await expectFailure(lab.connect({ identityFile }), 'login-refused', 'Unsupported key format');
+    await expectRoot(lab.connect({ identityFile, client: undefined }));
     await startAgent(identityFile);
     await expectRoot(lab.connect({ identityFile }));
   });

@@ -75,3 +75,22 @@ test('a word with a NUL, which sh would drop, fails its request alone', async ()
   expect(await shell.run(['rm', '/ke\0pt'])).toMatchObject({ code: 126, stderr: expect.stringContaining('NUL') });
   expect(await output(shell, 'ls', '/kept')).toBe('/kept\n');
 });
+
+test('a request that hangs fails at its deadline, with those behind it and after it', async () => {
+  const shell = await lab.connect();
+  const requests = [shell.run(['sleep', '603'], 300), shell.run(['true'])];
+  const message = '`sleep` within 0.3 s';
+  await Promise.all(requests.map((request) => expectFailure(request, 'timed-out', message)));
+  await expectFailure(shell.run(['true']), 'timed-out', message);
+});
+
+test('a request is not charged for its wait in the queue', async () => {
+  const shell = await lab.connect();
+  const replies = await Promise.all([shell.run(['sleep', '1.5']), shell.run(['true'], 1000)]);
+  expect(replies.map(({ code }) => code)).toEqual([0, 0]);
+});
+
+test('there is no partial reply when the shell is killed', async () => {
+  const shell = await lab.connect();
+  await expectFailure(shell.run(['sh', '-c', 'echo half; kill -KILL $PPID']), 'connection-lost', 'the shell ended');
+});

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { expectFailure, expectRoot, output, useLab } from './fixtures.ts';
 
 const lab = useLab();
@@ -42,4 +42,38 @@ test('the login shell need not be a POSIX shell', async () => {
 test('an account with no shell is reported in the words of nologin', async () => {
   await lab.sshd.sh('useradd --create-home --shell /usr/sbin/nologin locked');
   await expectFailure(lab.connect({ user: 'locked' }), 'no-root-shell', 'account is currently not available');
+});
+
+test('a login banner reaches no reply, and a noexec /tmp is not in the way', async () => {
+  await lab.sshd.configure('Banner /etc/issue.net');
+  expect(await output(await lab.connect(), 'grep', ' /tmp ', '/proc/mounts')).toContain('noexec');
+});
+
+test('requiretty is named, with the line that turns it off', async () => {
+  await lab.sshd.sh('echo "Defaults:ops requiretty" >/etc/sudoers.d/tty');
+  onTestFinished(() => lab.sshd.sh('rm /etc/sudoers.d/tty'));
+  const { remedy } = await expectFailure(lab.connect(), 'no-root-shell', 'you must have a tty');
+  expect(remedy).toContain('Defaults:ops !requiretty');
+});
+
+describe('a sudo password', () => {
+  const PASSWORD = "touch /tmp/ran; it's ü";
+  const connect = (user, sudoPassword = PASSWORD) =>
+    lab.connect({ user }, { connector: lab.connector({ sudoPassword }) });
+  beforeAll(() => lab.sshd.sh('printf "asks:%s\\nplain:%s\\n" "$1" "$1" | chpasswd', PASSWORD));
+
+  test.for(['asks', 'ops', 'noisy', 'csh'])(
+    'gets %s in, and never reaches the shell or a command line',
+    async (user) => {
+      expect(await output(await connect(user), 'sh', '-c', 'id -u; ls /tmp; ps -e -o args')).toMatch(
+        /^0\n(?!.*(?:^ran$|it's))/ms,
+      );
+    },
+  );
+
+  test('that is wrong is tried once', () =>
+    expectFailure(connect('asks', 'wrong'), 'no-root-shell', 'refused the password of asks'));
+
+  test('does not help a user who is not in sudoers', () =>
+    expectFailure(connect('plain'), 'no-root-shell', 'not in the sudoers'));
 });

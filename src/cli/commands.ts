@@ -6,9 +6,11 @@ import type { Inventory } from '../model/spec.ts';
 import { UsageError } from '../model/usage-error.ts';
 import { inventoryAsJson, problemsAsJson, resultsAsJson } from '../report/json.ts';
 import { TextReport } from '../report/text.ts';
+import type { Secrets } from '../transport/connector.ts';
 import type { CloudInitOptions } from './cloud-init.ts';
 import { BAD_USAGE, exitCode } from './exit-codes.ts';
 import { writeMetrics } from './metrics-file.ts';
+import type { Screen } from './screen.ts';
 import { inventoryFor, type Targets } from './targets.ts';
 import { readTextFile } from './text-file.ts';
 
@@ -29,6 +31,7 @@ export interface Options extends Targets, CloudInitOptions {
   metricsFile?: string;
   thenScript?: string;
   resume?: boolean;
+  askSudoPassword?: boolean;
 }
 
 const ON_INTERRUPT: Partial<Record<Command, string>> = {
@@ -43,15 +46,26 @@ function textFor(stream: NodeJS.WriteStream): TextReport {
 }
 
 /** A second signal ends the process as usual. Each node then undoes its open run by itself. */
-function abortOnInterrupt(doing: string): AbortSignal {
+function abortOnInterrupt(doing: string, screen: Screen): AbortSignal {
   const controller = new AbortController();
   const interrupt = (): void => {
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
-    process.stderr.write(`\nInterrupted: ${doing}. Press Ctrl-C again to leave that to them.\n`);
+    screen.say(`\nInterrupted: ${doing}. Press Ctrl-C again to leave that to them.`);
     controller.abort();
   };
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
   return controller.signal;
+}
+
+async function secretsFor(screen: Screen, askSudoPassword = false): Promise<Secrets> {
+  const { PROVISION_SUDO_PASSWORD: password, PROVISION_SSH_PASSPHRASE: passphrase } = process.env;
+  // ssh, kubectl and their helpers have no use for these.
+  delete process.env.PROVISION_SUDO_PASSWORD;
+  delete process.env.PROVISION_SSH_PASSPHRASE;
+  const sudoPassword = askSudoPassword ? await screen.askSecret('sudo password: ') : password || undefined;
+  if (askSudoPassword && sudoPassword === undefined)
+    throw new UsageError('--ask-sudo-password needs a terminal. Without one, set PROVISION_SUDO_PASSWORD.');
+  return { sudoPassword, askPassphrase: async (file) => passphrase || screen.askSecret(`Passphrase for ${file}: `) };
 }
 
 async function jobFor(command: Command, hasInventory: boolean, options: Options): Promise<Job> {
@@ -84,12 +98,11 @@ async function contactHosts(command: Command, job: Job, inventory: Inventory, op
   } = options;
   // Loaded late: `validate` needs neither SSH nor the engine.
   const { runOnFleet } = await import('../fleet/fleet.ts');
-  const progress = textFor(process.stderr);
-  const onProgress = (event: ProgressEvent): void => {
-    if (verbose || event.phase !== 'reading') process.stderr.write(progress.progress(event));
-  };
+  const screen = new (await import('./screen.ts')).Screen(inventory.hosts.length, textFor(process.stderr), verbose);
+  const secrets = await secretsFor(screen, options.askSudoPassword);
   const doing = ON_INTERRUPT[command];
-  const signal = doing ? abortOnInterrupt(doing) : new AbortController().signal;
+  const signal = doing ? abortOnInterrupt(doing, screen) : new AbortController().signal;
+  const onProgress = (event: ProgressEvent): void => screen.show(event);
   const results = await runOnFleet(job, inventory, {
     concurrency,
     disrupt,
@@ -98,7 +111,9 @@ async function contactHosts(command: Command, job: Job, inventory: Inventory, op
     local,
     signal,
     onProgress,
+    ...secrets,
   });
+  screen.close();
   process.stdout.write(
     json ? resultsAsJson(command, results) : textFor(process.stdout).results(command, results, verbose),
   );

@@ -28,7 +28,8 @@ function subcommand(name: CommandName, summary: string, example: string): Comman
 function reading(name: HostCommand, summary: string, example: string): Command {
   return subcommand(name, summary, example)
     .option('--local', 'this machine, with no SSH; needs root')
-    .option('--concurrency <n>', 'how many hosts at once', positiveInteger, 10)
+    .option('--ask-sudo-password', 'ask once for the password that sudo wants')
+    .option('--concurrency <n>', 'the most hosts at once', positiveInteger, 10)
     .option('--verbose', 'show all details and all progress');
 }
 

@@ -37,12 +37,17 @@ export async function apply(context: HostContext, handOver?: HandOver): Promise<
     ({ facts, outcome, record } = await look());
   }
   if (facts.records.holder) throw nodeBusy(facts.records.holder);
+  if (outcome.status === 'changed' && outcome.plan?.rehearsal) {
+    context.report('rehearsing', "the kubelet's new configuration");
+    await rehearse(reader, outcome.plan.rehearsal);
+  }
+  if (outcome.plan?.drains && !signal.aborted) {
+    await context.cluster?.drain();
+    // That took minutes, and has changed which pods must come back.
+    ({ facts, outcome, record } = await look());
+  }
   const { plan } = outcome;
   if (outcome.status !== 'changed' || !plan || !record) return outcome;
-  if (plan.rehearsal) {
-    context.report('rehearsing', "the kubelet's new configuration");
-    await rehearse(reader, plan.rehearsal);
-  }
   if (signal.aborted) return { status: 'skipped', settings: outcome.settings, findings: [] };
 
   const open = { reader, transaction: new Transaction(shell, run.id), plan, outset: outsetOf(facts) };

@@ -43,6 +43,8 @@ export async function verifyAndCommit(context: HostContext, open: OpenRun, notes
   const holds = (phase: 'trial' | 'final'): Expectation => changeHolds(context.host.spec, plan, outset, phase);
   let verified = await verify(context, open, holds(plan.trial ? 'trial' : 'final'));
   const remarks = await proveUse(context, open, verified.facts);
+  const objections = (await context.cluster?.awaitReady(plan)) ?? [];
+  if (objections.length > 0) throw new Unproven(objections);
   if (plan.trial) {
     await performAll(context, open, promotionPrimitives(plan));
     verified = await verify(context, open, holds('final'));

@@ -1,4 +1,5 @@
 import type { Reader } from '../facts/reader.ts';
+import type { Finding } from '../model/finding.ts';
 import type { Baseline, Run } from '../model/journal.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Phase } from '../model/result.ts';
@@ -7,11 +8,21 @@ import type { ReconnectingShell } from '../transport/reconnecting.ts';
 import type { Permissions } from './propose.ts';
 import type { Transaction } from './transaction.ts';
 
+/** The host as its cluster sees it. */
+export interface ClusterNode {
+  /** Cordons it and evicts its pods. Throws `Refusal`. */
+  drain(): Promise<void>;
+  /** For a drained node that was Ready before: gives what stands against it now. */
+  awaitReady(plan: Plan): Promise<Finding[]>;
+}
+
 export interface HostContext {
   host: Host;
   run: Run;
   permissions: Permissions;
   shell: ReconnectingShell;
+  /** With `rollout.drain`. */
+  cluster?: ClusterNode;
   /** Aborted by Ctrl-C. */
   signal: AbortSignal;
   report(phase: Phase, detail?: string): void;

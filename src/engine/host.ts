@@ -34,7 +34,13 @@ function selfCheck({ shell }: HostContext): Promise<Outcome> {
 }
 
 function plan({ host, run, permissions, shell }: HostContext): Promise<Outcome> {
-  return observe(new Reader(shell), (facts) => propose(run.inventory, host.spec, facts, permissions));
+  return observe(new Reader(shell), (facts) => {
+    const { unfinishedRun, holder } = facts.records;
+    return {
+      ...propose(run.inventory, host.spec, facts, permissions),
+      abandoned: unfinishedRun !== undefined && !holder,
+    };
+  });
 }
 
 /** It reads the journal alone, so it works whatever else is wrong with the node. */
@@ -52,11 +58,9 @@ export type Task = (context: HostContext) => Promise<Outcome>;
 export const TASKS = { check, selfCheck, plan, apply, history };
 
 /** Never rejects: whatever befalls one host is that host's outcome. */
-export async function runOnHost(task: Task, context: HostContext): Promise<Outcome> {
-  if (context.signal.aborted) return { status: 'skipped', settings: [], findings: [] };
+export async function outcomeOf(work: () => Promise<Outcome>): Promise<Outcome> {
   try {
-    context.report('reading');
-    return await task(context);
+    return await work();
   } catch (cause) {
     if (cause instanceof Refusal) return { status: 'refused', settings: [], findings: cause.findings };
     if (cause instanceof TransportError) return { status: 'unreachable', settings: [], findings: [cause.finding] };
@@ -65,7 +69,5 @@ export async function runOnHost(task: Task, context: HostContext): Promise<Outco
       remedy: 'Please report it. A run that it left open is undone by the node.',
     };
     return { status: 'failed', settings: [], findings: [error('internal-error', problem)] };
-  } finally {
-    context.shell.close();
   }
 }

@@ -10,6 +10,8 @@ import { makePlan } from './plan.ts';
 export interface Permissions {
   /** Pods may be recreated. */
   disrupt: boolean;
+  /** They may also be evicted first. */
+  drain?: boolean;
   /** A new kernel command line may be booted. */
   reboot?: boolean;
   /** A node that answers to another inventory may be taken from it. */
@@ -26,16 +28,23 @@ export function otherOwner(inventory: string, { records: { state } }: Facts): Fi
 }
 
 /** Whether a plan may go ahead: `changed`, `blocked` or `refused`. */
-export function verdictOn(plan: Plan, findings: Finding[], facts: Facts, disrupt: boolean): Omit<Outcome, 'settings'> {
+export function verdictOn(
+  plan: Plan,
+  findings: Finding[],
+  facts: Facts,
+  { disrupt, drain }: Pick<Permissions, 'disrupt' | 'drain'>,
+): Omit<Outcome, 'settings'> {
   const errors = findings.filter(isError);
   if (errors.length > 0) return { status: 'refused', findings: errors };
   const disruptive = allActions(plan).filter(({ impact }) => impact === 'recreate-pods' || impact === 'reboot');
+  if (drain && disruptive.length > 0 && !facts.next.kubelet.awaitingJoin)
+    return { status: 'changed', plan: { ...plan, drains: true }, findings };
   if (disrupt || disruptive.length === 0 || facts.containerd.containers.length === 0) {
     return { status: 'changed', plan, findings };
   }
   const blocked = error('needs-disrupt', {
     message: `The node runs pods, and the plan would disrupt them: ${disruptive.map(describeOperation).join('; ')}.`,
-    remedy: 'Drain the node if its pods need it, then pass --disrupt.',
+    remedy: 'Declare rollout.drain: true, or pass --disrupt.',
   });
   return { status: 'blocked', plan, findings: [blocked, ...findings] };
 }
@@ -45,14 +54,14 @@ export function propose(
   inventory: string,
   spec: Spec,
   facts: Facts,
-  { disrupt, reboot, takeOver }: Permissions,
+  { reboot, takeOver, ...disruption }: Permissions,
 ): Outcome {
   const current = assess(spec, facts);
   const owner = otherOwner(inventory, facts);
   if (owner && !takeOver) return { ...current, status: 'refused', findings: [owner] };
   try {
     const { plan, findings } = makePlan(inventory, spec, facts, reboot);
-    const verdict = verdictOn(plan, withWaivers(findings, spec), facts, disrupt);
+    const verdict = verdictOn(plan, withWaivers(findings, spec), facts, disruption);
     return verdict.status !== 'refused' && isEmpty(plan) ? current : { ...current, ...verdict };
   } catch (cause) {
     if (cause instanceof Refusal) return { ...current, status: 'refused', findings: cause.findings };

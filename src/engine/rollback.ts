@@ -85,11 +85,17 @@ export async function rollback(context: HostContext, target: RollbackTarget): Pr
       prospect = await look();
     }
   }
+  const verdictFor = ({ plan, findings }: Rollback): Omit<Outcome, 'settings'> =>
+    verdictOn(plan, findings, prospect.facts, permissions);
+  if (prospect.rollback && verdictFor(prospect.rollback).plan?.drains && !signal.aborted) {
+    await context.cluster?.drain();
+    prospect = await look();
+  }
   const { facts, runs, rollback: planned } = prospect;
   if (runs.length > 0 && facts.records.unfinishedRun) throw nodeBusy(facts.records.holder ?? '');
   if (!planned) return outcome(undone.length > 0 ? 'changed' : 'ok');
   const { plan } = planned;
-  const verdict = { ...outcome('changed'), ...verdictOn(plan, planned.findings, facts, permissions.disrupt) };
+  const verdict = { ...outcome('changed'), ...verdictFor(planned) };
   if (verdict.status !== 'changed') return verdict;
   if (signal.aborted) return outcome('skipped');
 

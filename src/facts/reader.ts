@@ -19,12 +19,15 @@ export interface Questions {
   call(...words: string[]): Answer;
 }
 
+const prepared = new WeakSet<Shell>();
+
 /** The read-only view of a host that fact readers get. */
 export class Reader {
   private readonly remembered = new Map<string, Promise<Answer>>();
 
   constructor(private readonly shell: Shell) {
-    shell.load(shellLibrary('read', 'cri', 'rehearse'));
+    if (!prepared.has(shell)) shell.load(shellLibrary('read', 'cri', 'rehearse'));
+    prepared.add(shell);
   }
 
   /** Calls a function of read.sh, cri.sh or rehearse.sh. */

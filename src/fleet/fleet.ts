@@ -1,18 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import pLimit from 'p-limit';
 import { type Bootstrap, bootstrap, resumeBootstrap } from '../engine/bootstrap.ts';
 import { doctor, explain } from '../engine/doctor.ts';
-import { runOnHost, TASKS, type Task } from '../engine/host.ts';
-import type { Permissions } from '../engine/propose.ts';
+import { TASKS, type Task } from '../engine/host.ts';
 import type { Trace } from '../facts/origins/trace.ts';
 import { localUser } from '../formats/local-user.ts';
-import type { HostResult, ProgressEvent } from '../model/result.ts';
+import type { HostResult } from '../model/result.ts';
 import type { Host, Inventory } from '../model/spec.ts';
-import { ReconnectingShell } from '../transport/reconnecting.ts';
-import type { Shell } from '../transport/shell.ts';
-import { connectSsh, type Patience } from '../transport/ssh.ts';
+import { Connector, type Patience, type Secrets } from '../transport/connector.ts';
+import { Crew, type CrewOptions } from './crew.ts';
 import { rollbackOnFleet } from './rollback.ts';
+import { rollOut } from './rollout.ts';
+import { withoutTwins } from './twins.ts';
 
 export type Job =
   | { command: keyof typeof TASKS }
@@ -22,53 +21,89 @@ export type Job =
   | { command: 'doctor'; upgrade?: number }
   | { command: 'explain'; trace: Trace };
 
-export interface FleetOptions extends Permissions {
-  concurrency: number;
-  /** The one host is this machine. */
-  local: boolean;
-  signal: AbortSignal;
-  onProgress(event: ProgressEvent): void;
-}
+export type FleetOptions = CrewOptions & Secrets;
 
 /** Where D-Bus or logind hangs, pam_systemd holds up each login for two minutes, with no answer to a keepalive. */
-const SICK_NODE: Patience = { forSessionMs: 150_000, keepalive: { keepaliveInterval: 10_000, keepaliveCountMax: 15 } };
+const SICK_NODE: Patience = { forSessionMs: 150_000, keepalive: { intervalMs: 10_000, misses: 15 } };
 
 /** Sorts by time: 20261225T190950Z-3fa9. */
 function newRunId(): string {
   return `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${randomBytes(2).toString('hex')}`;
 }
 
-/** The results are in the inventory's order. */
-export function runOnFleet(job: Job, { name, hosts }: Inventory, options: FleetOptions): Promise<HostResult[]> {
-  const run = { id: newRunId(), inventory: name, operator: `${localUser()}@${hostname()}` };
-  const connect = async ({ ssh, timeouts }: Host): Promise<Shell> =>
-    options.local
-      ? (await import('../transport/local.ts')).connectLocal()
-      : connectSsh(ssh, timeouts.connect, job.command === 'doctor' ? SICK_NODE : {});
-  const onHosts = (task: Task, chosen = hosts): Promise<HostResult[]> =>
-    pLimit(options.concurrency).map(chosen, async (host) => ({
-      name: host.name,
-      ...(await runOnHost(task, {
-        host,
-        run,
-        permissions: options,
-        shell: new ReconnectingShell(() => connect(host)),
-        signal: options.signal,
-        report: (phase, detail) => options.onProgress({ host: host.name, phase, detail }),
-      })),
-    }));
+/** Reads all the hosts, in parallel. */
+async function survey(
+  crew: Crew,
+  task: Task,
+  hosts: Host[],
+  isDue?: (result: HostResult) => boolean,
+): Promise<HostResult[]> {
+  const results = await crew.map(hosts, async (host) => {
+    const result = await crew.perform(task, host);
+    if (isDue?.(result)) crew.announce(host, 'waiting');
+    else crew.announce(host, 'done', result.status);
+    return result;
+  });
+  return withoutTwins(hosts, results, (a, b) => crew.areOneMachine(a, b));
+}
+
+function inBatches(
+  crew: Crew,
+  task: Task,
+  hosts: Host[],
+  surveyed: HostResult[],
+  due: (result: HostResult) => boolean,
+): Promise<HostResult[]> {
+  return rollOut(hosts, surveyed, due, (batch, mayBegin, onEnd) =>
+    crew.map(batch, async (host) => {
+      if (!mayBegin()) return;
+      const result = await crew.perform(crew.draining(task), host);
+      crew.announce(host, 'done', result.status);
+      onEnd(result);
+    }),
+  );
+}
+
+async function applyOnFleet(crew: Crew, hosts: Host[]): Promise<HostResult[]> {
+  // One host has no order to work out.
+  if (hosts.length === 1) return survey(crew, crew.draining(TASKS.apply), hosts);
+  const cordoned = new Set(
+    (await crew.map(hosts, async (host) => ((await crew.isLeftCordoned(host)) ? [host.name] : []))).flat(),
+  );
+  const due = ({ name, status, abandoned }: HostResult): boolean =>
+    status === 'changed' || abandoned === true || (status === 'ok' && cordoned.has(name));
+  return inBatches(crew, TASKS.apply, hosts, await survey(crew, TASKS.plan, hosts, due), due);
+}
+
+async function work(job: Job, crew: Crew, hosts: Host[]): Promise<HostResult[]> {
   switch (job.command) {
-    case 'rollback':
-      return rollbackOnFleet(hosts, job.to, onHosts);
+    case 'apply':
+      return applyOnFleet(crew, hosts);
+    case 'rollback': {
+      const histories = await survey(crew, TASKS.history, hosts, ({ journal }) => journal !== undefined);
+      return rollbackOnFleet(histories, job.to, (task, due) => inBatches(crew, task, hosts, histories, due));
+    }
     case 'bootstrap':
-      return onHosts((context) => bootstrap(context, job));
+      return survey(crew, (context) => bootstrap(context, job), hosts);
     case 'resume':
-      return onHosts(resumeBootstrap);
+      return survey(crew, resumeBootstrap, hosts);
     case 'doctor':
-      return onHosts((context) => doctor(context, job.upgrade));
+      return survey(crew, (context) => doctor(context, job.upgrade), hosts);
     case 'explain':
-      return onHosts((context) => explain(context, job.trace));
+      return survey(crew, (context) => explain(context, job.trace), hosts);
     default:
-      return onHosts(TASKS[job.command]);
+      return survey(crew, TASKS[job.command], hosts);
+  }
+}
+
+/** The results are in the inventory's order. */
+export async function runOnFleet(job: Job, { name, hosts }: Inventory, options: FleetOptions): Promise<HostResult[]> {
+  const run = { id: newRunId(), inventory: name, operator: `${localUser()}@${hostname()}` };
+  const { sudoPassword, askPassphrase, ...rest } = options;
+  const connector = new Connector({ sudoPassword, askPassphrase }, job.command === 'doctor' ? SICK_NODE : {});
+  try {
+    return await work(job, new Crew(run, connector, rest), hosts);
+  } finally {
+    connector.close();
   }
 }

@@ -1,10 +1,10 @@
 // A run has one id across the fleet, so the run to undo is chosen from all the journals, not by each host.
-import { TASKS, type Task } from '../engine/host.ts';
+import type { Task } from '../engine/host.ts';
 import { rollback } from '../engine/rollback.ts';
-import { lastChange, type RollbackTarget } from '../engine/rollback-runs.ts';
-import { error, warning } from '../model/finding.ts';
+import { lastChange, type RollbackTarget, runsToUndo } from '../engine/rollback-runs.ts';
+import { error, Refusal, warning } from '../model/finding.ts';
+import type { Journal } from '../model/journal.ts';
 import type { HostResult, Outcome } from '../model/result.ts';
-import type { Host } from '../model/spec.ts';
 
 type Standstill = Pick<Outcome, 'status' | 'findings'>;
 
@@ -36,18 +36,28 @@ export function chooseTarget(histories: HostResult[], to: string | undefined): R
   return { status: 'ok', findings: [warning('nothing-to-roll-back', problem)] };
 }
 
+/** `histories` are the hosts' journals. `rollOut` runs a task on the hosts that are due. */
 export async function rollbackOnFleet(
-  hosts: Host[],
+  histories: HostResult[],
   to: string | undefined,
-  onHosts: (task: Task, hosts: Host[]) => Promise<HostResult[]>,
+  rollOut: (task: Task, due: (result: HostResult) => boolean) => Promise<HostResult[]>,
 ): Promise<HostResult[]> {
-  const histories = await onHosts(TASKS.history, hosts);
   const target = chooseTarget(histories, to);
   if ('status' in target)
     return histories.map(({ journal, ...result }) => (journal ? { ...result, ...target } : result));
-  const readable = hosts.filter((_, index) => histories[index]?.journal);
-  const results = new Map(
-    (await onHosts((context) => rollback(context, target), readable)).map((result) => [result.name, result]),
+  const results = await rollOut(
+    (context) => rollback(context, target),
+    ({ journal }) => journal !== undefined && hasWork(journal, target),
   );
-  return histories.map((history) => results.get(history.name) ?? history);
+  return results.map(({ journal, ...result }) => (journal ? { ...result, undone: [] } : result));
+}
+
+function hasWork(journal: Journal, target: RollbackTarget): boolean {
+  try {
+    return runsToUndo(journal, target).length > 0;
+  } catch (cause) {
+    // The host's own turn reports it.
+    if (cause instanceof Refusal) return true;
+    throw cause;
+  }
 }

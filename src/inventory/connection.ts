@@ -1,21 +1,20 @@
-// How a host is reached, with the defaults filled in.
+// How a host is reached, and how it takes part in a rollout.
+import { parseAddress } from '../formats/address.ts';
 import { MILLISECOND, parseDuration } from '../formats/duration.ts';
-import { localUser } from '../formats/local-user.ts';
-import type { Host, SshTarget, Timeouts } from '../model/spec.ts';
+import { samePath } from '../model/json.ts';
+import type { Host, Quota, Rollout, SshTarget, Timeouts } from '../model/spec.ts';
+import type { Declared } from './layers.ts';
 
 export type DeclaredTimeouts = Partial<Record<keyof Timeouts, string>>;
+export type DeclaredRollout = Partial<Omit<Rollout, 'canary' | 'batch'>>;
 
-export function sshTarget(name: string, ssh: Partial<SshTarget>, localPath: (path: string) => string): SshTarget {
-  const user = ssh.user ?? localUser();
-  return {
-    host: ssh.host ?? name,
-    port: ssh.port ?? 22,
-    user,
-    identityFile: ssh.identityFile && localPath(ssh.identityFile),
-    knownHostsFile: ssh.knownHostsFile && localPath(ssh.knownHostsFile),
-    hostKeyChecking: ssh.hostKeyChecking ?? 'strict',
-    sudo: ssh.sudo ?? user !== 'root',
-  };
+type LocalPath = (path: string) => string;
+
+export function sshTarget(name: string, ssh: Partial<SshTarget>, localPath: LocalPath): SshTarget {
+  const files = (['identityFile', 'configFile', 'knownHostsFile'] as const).flatMap((key) =>
+    ssh[key] ? [[key, localPath(ssh[key])]] : [],
+  );
+  return { host: name, ...ssh, ...Object.fromEntries(files) };
 }
 
 export function timeoutsOf({
@@ -23,17 +22,44 @@ export function timeoutsOf({
   verify = '3m',
   confirm = '3m',
   reboot = '15m',
+  drain = '10m',
 }: DeclaredTimeouts = {}): Timeouts {
   const ms = (duration: string): number => (parseDuration(duration) ?? 0) / MILLISECOND;
-  return { connect: ms(connect), verify: ms(verify), confirm: ms(confirm), reboot: ms(reboot) };
+  return { connect: ms(connect), verify: ms(verify), confirm: ms(confirm), reboot: ms(reboot), drain: ms(drain) };
 }
 
-/** A host with nothing declared. Undefined unless `address` is `[USER@]HOST[:PORT]`, with an IPv6 address in brackets. */
+export function rolloutOf(
+  { maxFailures = 0, drain = false, kubeconfig, context }: DeclaredRollout,
+  declared: Declared[],
+  localPath: LocalPath,
+): Rollout {
+  const quota = (key: string, fallback: Quota['amount']): Quota => {
+    const leaf = declared.findLast(({ path }) => samePath(path, ['rollout', key]));
+    return { amount: (leaf?.value as Quota['amount']) ?? fallback, layer: leaf?.layer.join('.') ?? 'defaults' };
+  };
+  return {
+    canary: quota('canary', 1),
+    batch: quota('batch', '10%'),
+    maxFailures,
+    drain,
+    kubeconfig: kubeconfig && localPath(kubeconfig),
+    context,
+  };
+}
+
+/** A host with nothing declared. Undefined unless `address` is `[USER@]HOST[:PORT]`. */
 export function hostAt(address: string): Host | undefined {
-  const [, user, name, bracketed, digits] =
-    /^(?:([^\s:]+)@)?(?:(\w[\w.-]*)|\[([\w:.%]+)\])(?::(\d+))?$/.exec(address) ?? [];
-  const [host, port] = [name ?? bracketed, digits === undefined ? undefined : Number(digits)];
-  if (!host || port === 0 || (port ?? 0) > 65535) return undefined;
-  const ssh = sshTarget(host, { user, port }, (path) => path);
-  return { name: address.slice(address.lastIndexOf('@') + 1), groups: [], ssh, timeouts: timeoutsOf(), spec: {} };
+  const ssh = parseAddress(address);
+  const name = address.slice(address.lastIndexOf('@') + 1);
+  return (
+    ssh && {
+      name,
+      groups: [],
+      ssh,
+      nodeName: ssh.host,
+      timeouts: timeoutsOf(),
+      rollout: rolloutOf({}, [], String),
+      spec: {},
+    }
+  );
 }

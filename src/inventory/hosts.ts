@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { fromLeaves, type Json, type JsonObject, type KeyPath, objectIn, startsWith } from '../model/json.ts';
 import type { Host, Spec, SshTarget } from '../model/spec.ts';
 import { joinByKey, splitByKey } from './cmdline.ts';
-import { type DeclaredTimeouts, sshTarget, timeoutsOf } from './connection.ts';
+import { type DeclaredRollout, type DeclaredTimeouts, rolloutOf, sshTarget, timeoutsOf } from './connection.ts';
 import { type DeclaredFile, FileRenderer, fileFaults } from './files.ts';
 import { type Declared, groupConflicts, layerAt, mergeLayers, placeOf } from './layers.ts';
 import { type Member, unknownGroup } from './membership.ts';
@@ -15,7 +15,9 @@ import { ruleFaults } from './rules.ts';
 /** A host's merged sections. The schema vouches for the types. */
 interface Sections extends Omit<Spec, 'files' | 'driftCheck'>, OnNodeSections {
   ssh?: Partial<SshTarget>;
+  nodeName?: string;
   timeouts?: DeclaredTimeouts;
+  rollout?: DeclaredRollout;
   files?: Record<string, DeclaredFile>;
   vars?: JsonObject;
 }
@@ -23,6 +25,11 @@ interface Sections extends Omit<Spec, 'files' | 'driftCheck'>, OnNodeSections {
 interface Merged {
   declared: Declared[];
   sections: Sections;
+}
+
+/** What Ansible says of a host goes over the defaults and the groups, and under the host's own entry. */
+function ownSsh(declared: Declared[]): Partial<SshTarget> {
+  return objectIn(fromLeaves(declared.filter(({ layer }) => layer[0] === 'hosts')), ['ssh']);
 }
 
 /** Adds what it finds wrong to `faults`, which start as those of the schema. */
@@ -33,7 +40,7 @@ export class HostResolver {
   private readonly merged = new Map<string, Merged>();
   private readonly renderer: FileRenderer;
   private readonly executables: ExecutableResolver;
-  private readonly localPath: (path: string) => string;
+  readonly localPath: (path: string) => string;
 
   constructor(
     private readonly data: Json,
@@ -52,14 +59,26 @@ export class HostResolver {
 
   host(name: string, member: Member, context: { name?: string } = { name }): Host {
     const { declared, sections } = this.merge(name, member);
-    const { ssh = {}, timeouts, files, vars = {}, executable: _, driftCheck: __, ...rest } = sections;
+    const {
+      ssh = {},
+      nodeName = name,
+      timeouts,
+      rollout = {},
+      files,
+      vars = {},
+      executable: _,
+      driftCheck: __,
+      ...rest
+    } = sections;
     const executable = this.executables.resolve(sections, declared);
     const driftCheck = driftCheckOf(sections, executable);
     return {
       name,
       groups: [...member.groups],
-      ssh: sshTarget(name, ssh, this.localPath),
+      ssh: sshTarget(name, { ...ssh, ...member.ssh, ...(member.ssh && ownSsh(declared)) }, this.localPath),
+      nodeName,
       timeouts: timeoutsOf(timeouts),
+      rollout: rolloutOf(rollout, declared, this.localPath),
       spec: {
         ...rest,
         ...(files && { files: this.renderer.render(files, { ...context, vars }, declared) }),

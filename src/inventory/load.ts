@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { getIn, isObject } from '../model/json.ts';
 import type { Inventory } from '../model/spec.ts';
+import { addAnsibleHosts } from './ansible.ts';
 import { parseInventory } from './document.ts';
 import { HostResolver } from './hosts.ts';
 import { blankWithdrawals } from './layers.ts';
@@ -20,8 +21,12 @@ export function resolveInventory(file: string, text: string, group?: string): In
   }
   const faults = [...schemaFaults(data), ...blankWithdrawals(data, isBlank)];
   const resolver = new HostResolver(data, dirname(file), faults);
-  const members = [...findMembers(data, faults)].map(([name, member]) => resolver.host(name, member));
-  const hosts = group === undefined ? members : [resolver.newMemberOf(group)];
+  const members = findMembers(data, faults);
+  const ansible = getIn(data, ['hostsFrom', 'ansible']);
+  if (typeof ansible === 'string' && !faults.some(({ path }) => path[0] === 'hostsFrom'))
+    addAnsibleHosts(data, resolver.localPath(ansible), members, faults);
+  const listed = [...members].map(([name, member]) => resolver.host(name, member));
+  const hosts = group === undefined ? listed : [resolver.newMemberOf(group)];
   if (hosts.length === 0 && faults.length === 0)
     faults.push({
       path: [],

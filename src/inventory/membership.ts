@@ -1,6 +1,8 @@
 // Which hosts there are, and which layers apply to each.
+
 import { closest } from '../formats/suggest.ts';
 import { getIn, type Json, type KeyPath, objectIn } from '../model/json.ts';
+import type { SshTarget } from '../model/spec.ts';
 import type { Fault } from './problems.ts';
 import { expandRanges, MAX_HOSTS, RangeSyntaxError } from './ranges.ts';
 import { addressFaults } from './rules.ts';
@@ -9,6 +11,8 @@ export interface Member {
   groups: Set<string>;
   /** Its key under `hosts`, which may be a range. */
   entry?: string;
+  /** From Ansible. */
+  ssh?: Partial<SshTarget>;
 }
 
 export function unknownGroup(group: string, groups: string[], path: KeyPath): Fault {

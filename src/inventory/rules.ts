@@ -101,6 +101,10 @@ function periodFaults(leaf: Declared, leastSeconds: number): Fault[] {
 function leafFaults(leaf: Declared): Fault[] {
   const path = placeOf(leaf);
   if (startsWith(leaf.path, ['ssh', 'host'])) return addressFaults(String(leaf.value), path);
+  if (startsWith(leaf.path, ['rollout', 'maxFailures']) && leaf.layer[0] !== 'defaults')
+    return [{ path, message: 'is for the whole rollout', remedy: 'Put it under defaults.' }];
+  if (leaf.path[0] === 'nodeName' && leaf.layer[0] !== 'hosts')
+    return [{ path, message: 'names one node', remedy: 'Put it under that host.' }];
   if (leaf.path[0] === 'timeouts') return periodFaults(leaf, 1);
   if (startsWith(leaf.path, ['driftCheck', 'every'])) return periodFaults(leaf, 10);
   if (startsWith(leaf.path, ['kernel', 'sysctl'])) return sysctlFaults(leaf);

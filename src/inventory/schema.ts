@@ -6,6 +6,7 @@ import { DECLARABLE_FLAGS } from '../formats/kubelet/flags.ts';
 import { duration, matching } from '../formats/kubelet/types.ts';
 import { isListDirective } from '../formats/unit-file.ts';
 import { isObject, type Json, type JsonObject, objectIn, setIn } from '../model/json.ts';
+import { SSH_PATTERNS } from './ansible-ssh.ts';
 import { DEFAULT_METRICS_FILE } from './on-node.ts';
 import { SERVICE_DIRECTIVES, UNIT_DIRECTIVES } from './unit-directives.ts';
 
@@ -130,18 +131,43 @@ const FILE = object({
   sensitive: { description: 'Its content is never shown.', type: 'boolean' },
 });
 
+function quota(minimum: number): JsonObject {
+  return {
+    ...matching('^(?:100|[1-9]\\d?)%$', 'a count, or a percentage from 1% to 100%'),
+    type: ['integer', 'string'],
+    minimum,
+  };
+}
+
 const SECTIONS: JsonObject = {
   ssh: object(
     {
       host: {
         description: "The address. Default: the host's name.",
-        ...matching('^[\\w:][\\w.:%-]*$', 'a host name or address, with no user or path'),
+        ...matching(SSH_PATTERNS.host, 'a host name or address, with no user or path'),
       },
-      port: { description: 'Default: 22.', type: 'integer', minimum: 1, maximum: 65535 },
-      user: { description: 'Default: your own user name.', ...matching('^[^\\s:]+$', 'a user name') },
+      port: { description: "Default: ssh_config's, or 22.", type: 'integer', minimum: 1, maximum: 65535 },
+      user: {
+        description: "Default: ssh_config's, or your own user name.",
+        ...matching(SSH_PATTERNS.user, 'a user name'),
+      },
       identityFile: { description: 'A private key. The agent is tried after it.', type: 'string', minLength: 1 },
-      knownHostsFile: { description: 'Default: ~/.ssh/known_hosts.', type: 'string', minLength: 1 },
-      hostKeyChecking: { description: 'Default: strict.', type: 'string', enum: ['strict', 'accept-new'] },
+      jump: {
+        description: 'Jump hosts, as for ssh -J, or none.',
+        ...matching(SSH_PATTERNS.jump, '[USER@]HOST[:PORT], or several with commas'),
+      },
+      configFile: { description: 'An ssh_config, in place of your own.', type: 'string', minLength: 1 },
+      client: {
+        description: "Default: ssh2, and the system's ssh where the configuration needs it.",
+        type: 'string',
+        enum: ['ssh2', 'openssh'],
+      },
+      knownHostsFile: { description: "Default: ssh_config's.", type: 'string', minLength: 1 },
+      hostKeyChecking: {
+        description: 'Default: strict, unless ssh_config accepts new keys.',
+        type: 'string',
+        enum: ['strict', 'accept-new'],
+      },
       sudo: { description: 'Default: true, unless the user is root.', type: 'boolean' },
     },
     'How to reach the host.',
@@ -154,9 +180,29 @@ const SECTIONS: JsonObject = {
         description: 'For a silent controller, before the node undoes the run. Default: 3m.',
         ...duration.schema,
       },
+      drain: { description: 'For kubectl drain. Default: 10m.', ...duration.schema },
       reboot: { description: 'For one reboot, shutdown included. Default: 15m.', ...duration.schema },
     },
     'How long to wait, from 1s to 24h.',
+  ),
+  nodeName: {
+    description: "A host's name in Kubernetes, where that differs.",
+    ...matching('^[a-z\\d][a-z\\d.-]*$', "a node's name, in lower case"),
+  },
+  rollout: object(
+    {
+      canary: { description: 'How many hosts must have changed before the others begin. Default: 1.', ...quota(0) },
+      batch: { description: 'The most hosts that change at once. Default: 10%.', ...quota(1) },
+      maxFailures: {
+        description: 'How many hosts may fail before the rest are skipped. In defaults only. Default: 0.',
+        type: 'integer',
+        minimum: 0,
+      },
+      drain: { description: 'Cordon and drain a node before a change that disrupts pods.', type: 'boolean' },
+      kubeconfig: { description: "For kubectl. Default: kubectl's own.", type: 'string', minLength: 1 },
+      context: { description: 'For kubectl. Default: the current one.', type: 'string', minLength: 1 },
+    },
+    'The pace of apply and rollback.',
   ),
   cgroup: object(
     {
@@ -254,6 +300,24 @@ export const INVENTORY_SCHEMA: JsonObject = {
   ...object({
     version: { description: 'The version of this format.', type: 'integer', enum: [1] },
     name: { description: 'Recorded on each node, which then answers to this inventory alone.', ...NAME },
+    hostsFrom: {
+      ...object(
+        {
+          ansible: {
+            description: 'Any Ansible inventory, or the saved output of `ansible-inventory --list`.',
+            type: 'string',
+            minLength: 1,
+          },
+          groups: {
+            description: "Ansible's groups to ours. Only their members become hosts.",
+            type: 'object',
+            additionalProperties: NAME,
+          },
+        },
+        'Hosts that are listed elsewhere.',
+      ),
+      required: ['ansible', 'groups'],
+    },
     defaults: { description: 'For every host.', ...layer() },
     groups: {
       description: 'Settings that several hosts share. They go over the defaults.',

@@ -98,6 +98,8 @@ export interface Plan extends Stage {
   reboot?: Action;
   /** The new command line is left for a boot that someone else brings about. */
   awaitsReboot?: boolean;
+  /** The node is cordoned and drained first. */
+  drains?: boolean;
   rehearsal?: Rehearsal;
   /** Text says why one is called for and cannot be tried. */
   canary?: Canary | string;

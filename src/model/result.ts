@@ -27,6 +27,8 @@ export interface Outcome {
   plan?: Plan;
   /** The run in the node's journal, where one was opened. */
   run?: string;
+  /** A run is neither committed nor undone, and nothing watches over it. */
+  abandoned?: boolean;
   /** For `explain`. */
   explanations?: Explanation[];
   /** For `history`. */
@@ -35,14 +37,24 @@ export interface Outcome {
   undone?: string[];
 }
 
-export interface HostResult extends Outcome {
-  name: string;
+/** Which machine answered. */
+export interface Machine {
+  bootId: string;
+  /** Containers share their host's boot. */
+  pidNamespace: string;
+  controlPlane: boolean;
 }
 
-export type Phase = 'reading' | 'rehearsing' | 'changing' | 'verifying' | 'undoing';
+export interface HostResult extends Outcome {
+  name: string;
+  machine?: Machine;
+}
+
+export type Phase = 'reading' | 'waiting' | 'rehearsing' | 'draining' | 'changing' | 'verifying' | 'undoing' | 'done';
 
 export interface ProgressEvent {
   host: string;
   phase: Phase;
+  /** For `done`, the status. */
   detail?: string;
 }

@@ -48,14 +48,34 @@ export interface Spec {
   waive?: Record<string, string>;
 }
 
+/** What is absent comes from the user's ssh_config. */
 export interface SshTarget {
   host: string;
-  port: number;
-  user: string;
+  port?: number;
+  user?: string;
   identityFile?: string;
+  /** As ssh's -J. */
+  jump?: string;
+  configFile?: string;
   knownHostsFile?: string;
-  hostKeyChecking: 'strict' | 'accept-new';
-  sudo: boolean;
+  hostKeyChecking?: 'strict' | 'accept-new';
+  sudo?: boolean;
+  client?: 'ssh2' | 'openssh';
+}
+
+/** A count, or a percentage of the hosts that have it from the same layer of the inventory. */
+export interface Quota {
+  amount: number | string;
+  layer: string;
+}
+
+export interface Rollout {
+  canary: Quota;
+  batch: Quota;
+  maxFailures: number;
+  drain: boolean;
+  kubeconfig?: string;
+  context?: string;
 }
 
 /** In milliseconds. */
@@ -65,13 +85,17 @@ export interface Timeouts {
   /** How long a node waits for a silent controller before it undoes the run. */
   confirm: number;
   reboot: number;
+  drain: number;
 }
 
 export interface Host {
   name: string;
   groups: string[];
   ssh: SshTarget;
+  /** Its name in Kubernetes. */
+  nodeName: string;
   timeouts: Timeouts;
+  rollout: Rollout;
   spec: Spec;
   /** Not in the spec, which nodes store: a URL can hold a credential. */
   executable?: ExecutableSource;

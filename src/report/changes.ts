@@ -18,7 +18,7 @@ export type Change = { impact: Impact; summary: string } & (
   | { kind: 'withdraw-setting'; key: string; was: Json; becomes: Json }
   | { kind: 'create-file' | 'edit-file' | 'remove-file'; path: string; diff: string }
   | { kind: Operation['kind']; unit?: string; reasons: string[] }
-  | { kind: 'record-inventory' | 'try-canary' | 'no-canary' | 'verify-command' }
+  | { kind: 'record-inventory' | 'drain' | 'try-canary' | 'no-canary' | 'verify-command' }
 );
 
 function diffOf({ path, before, after, sensitive }: FileChange): string {
@@ -88,7 +88,13 @@ function proofsOf({ canary, commands = [] }: Plan): Change[] {
 
 export function changesOf(plan: Plan | undefined): Change[] {
   if (!plan) return [];
+  const drain: Change = {
+    kind: 'drain',
+    impact: 'recreate-pods',
+    summary: 'cordon and drain the node, and uncordon it once it is Ready again',
+  };
   const changes: Change[] = [
+    ...(plan.drains ? [drain] : []),
     ...plan.removals.map(({ key, ...values }): Change => {
       const [was, becomes] = [redactValue(key, values.was), redactValue(key, values.becomes)];
       const summary = `withdraw ${key}: ${show(was)} becomes ${show(becomes)}`;

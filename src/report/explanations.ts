@@ -5,7 +5,7 @@ import { where } from '../model/finding.ts';
 import type { Json } from '../model/json.ts';
 import type { HostResult } from '../model/result.ts';
 import { show } from './changes.ts';
-import { alike, hostNames, inset, type Page, prose, safe } from './page.ts';
+import { alike, heading, inset, type Page, prose, safe } from './page.ts';
 
 /** A longer value would push every path off the screen. */
 const WIDEST_COLUMN = 20;
@@ -51,7 +51,7 @@ export function explanationBlocks(page: Page, results: HostResult[]): string[][]
     explanations.map((item) => ({ host: name, item: withoutSecrets(item) })),
   );
   return alike(all, (item) => item).map(({ hosts, item }) => [
-    `${hostNames(page, hosts)}  ${safe(item.key)}`,
+    ...heading(page, hosts, safe(item.key)),
     ...inset(page, (inner) => body(inner, item)),
   ]);
 }

@@ -2,7 +2,7 @@
 import { blockLines } from '../formats/yaml.ts';
 import { type Finding, isError } from '../model/finding.ts';
 import type { HostResult } from '../model/result.ts';
-import { alike, hostNames, indent, inset, type Page, prose, safe } from './page.ts';
+import { alike, heading, indent, inset, type Page, prose, safe } from './page.ts';
 
 const EVIDENCE_SHOWN = 6;
 
@@ -19,7 +19,7 @@ export function families(findings: Finding[]): Family[] {
   return all;
 }
 
-function heading({ colors }: Page, { id, severity, waived }: Finding): string {
+function title({ colors }: Page, { id, severity, waived }: Finding): string {
   if (waived !== undefined) return `${colors.dim('waived')}  ${id}`;
   return `${(severity === 'error' ? colors.red : colors.yellow)(severity)}  ${id}`;
 }
@@ -44,7 +44,7 @@ function body(page: Page, [root, ...symptoms]: Family): string[] {
   return [
     ...account(page, root),
     ...symptoms.flatMap((symptom) => [
-      `so: ${heading(page, symptom)}`,
+      `so: ${title(page, symptom)}`,
       ...inset(page, (inner) => account(inner, symptom)),
     ]),
     ...prose(page, `Fix: ${root.remedy}${other ? ` For ${other.id} alone, declare this.` : ''}`),
@@ -54,7 +54,7 @@ function body(page: Page, [root, ...symptoms]: Family): string[] {
 
 export function findingLines(page: Page, findings: Finding[]): string[] {
   return families(findings).flatMap((family) => [
-    heading(page, family[0]),
+    title(page, family[0]),
     ...inset(page, (inner) => body(inner, family)),
   ]);
 }
@@ -76,7 +76,7 @@ export function diagnosisBlocks(page: Page, results: HostResult[]): string[][] {
       const particular =
         hosts.length > 1 && item.some(({ evidence, message }) => evidence?.length || message.includes(' It said: '));
       return [
-        `${hostNames(page, hosts)}  ${heading(page, item[0])}`,
+        ...heading(page, hosts, title(page, item[0]), isError(item[0])),
         ...inset(page, (inner) => [
           ...(particular ? [page.colors.dim(`As seen on ${hosts[0]}:`)] : []),
           ...body(inner, item),

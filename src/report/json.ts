@@ -66,10 +66,10 @@ export function resultsAsJson(command: Command, results: HostResult[]): string {
 }
 
 export function inventoryAsJson({ name, hosts }: Inventory): string {
-  const listed = hosts.map(({ name: hostName, groups, ssh: { host, port, user } }) => ({
+  const listed = hosts.map(({ name: hostName, groups, ssh: { host, port, user, jump } }) => ({
     name: hostName,
     groups,
-    ssh: { host, port, user },
+    ssh: { host, port, user, jump },
   }));
   return document('validate', { name, hosts: listed });
 }

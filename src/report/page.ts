@@ -33,19 +33,31 @@ export function inset(page: Page, render: (inner: Page) => string[]): string[] {
 }
 
 /** Breaks at spaces only, so that a path can be copied. */
+export function wrapped(text: string, width: number): string[] {
+  return (Number.isFinite(width) ? wrapAnsi(text, width) : text).split('\n');
+}
+
+/** The lines after the first are indented. */
+export function hanging({ width }: Page, text: string): string[] {
+  const [first = '', ...rest] = wrapped(text, width - 2);
+  return [first, ...indent(rest)];
+}
+
 export function prose({ width }: Page, text: string): string[] {
-  return (Number.isFinite(width) ? wrapAnsi(safe(text), width) : safe(text)).split('\n');
+  return wrapped(safe(text), width);
 }
 
 export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
-export function hostNames({ colors, verbose }: Page, names: string[]): string {
-  const shown = verbose || names.length <= HOSTS_NAMED + 1 ? names : names.slice(0, HOSTS_NAMED);
-  return (
-    colors.bold(shown.join(', ')) + (shown.length < names.length ? ` and ${names.length - shown.length} more` : '')
-  );
+/** `NAMES  TITLE`. On a terminal, a long list of hosts that need no attention is cut short. */
+export function heading({ colors, verbose, width }: Page, names: string[], title: string, matter = true): string[] {
+  const cut = !matter && !verbose && Number.isFinite(width) && names.length > HOSTS_NAMED + 1;
+  const shown = cut
+    ? `${names.slice(0, HOSTS_NAMED).join(', ')} and ${names.length - HOSTS_NAMED} more`
+    : names.join(', ');
+  return wrapped(`${colors.bold(shown)}  ${title}`, width);
 }
 
 /** The first of each kind, with the names of all the hosts that have one like it. */

@@ -1,10 +1,7 @@
-import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
-import ssh2, { type AnyAuthMethod, type ParsedKey } from 'ssh2';
-import type { SshTarget } from '../model/spec.ts';
+// The keys that ssh2 offers, in order. Each uses up one of the server's few tries, so those that are named go first.
+import type { AnyAuthMethod, ParsedKey } from 'ssh2';
 import { Agent } from './agent.ts';
+import type { Login } from './client.ts';
 
 export interface Credentials {
   methods: AnyAuthMethod[];
@@ -12,38 +9,21 @@ export interface Credentials {
   account: string[];
 }
 
-/** The key in a file, or why it cannot be offered. */
-async function readKey(file: string): Promise<ParsedKey | string> {
-  const text = await readFile(file, 'utf8').catch((cause: Error) => cause);
-  if (text instanceof Error) return `${file}: ${text.message}`;
-  const key = ssh2.utils.parseKey(text);
-  if (!(key instanceof Error)) return key.isPrivateKey() ? key : `${file}: it is a public key`;
-  if (/passphrase/i.test(key.message) || text.includes('BEGIN ENCRYPTED PRIVATE KEY'))
-    return `${file} needs its passphrase: ssh-add it`;
-  // ssh2 cannot read PKCS#8, but an agent can.
-  return `${file}: ${key.message}${text.includes('BEGIN PRIVATE KEY') ? ': ssh-add it' : ''}`;
-}
-
-/** A named key first, since every key that the agent offers uses up one of the server's few tries. */
-export async function credentialsFor(
-  { user: username, identityFile }: SshTarget,
-  givenUp: AbortSignal = new AbortController().signal,
-): Promise<Credentials> {
-  const { methods, account }: Credentials = { methods: [], account: [] };
-  const offerFile = async (file: string): Promise<void> => {
-    const key = await readKey(file);
-    if (typeof key === 'string') return void account.push(key);
-    methods.push({ type: 'publickey', username, key });
-    account.push(`offered ${file}`);
+export function credentialsFor({ route, identities, agent, givenUp }: Login<unknown>): Credentials {
+  const username = route.user;
+  const isListed = (key: ParsedKey): boolean =>
+    identities.some(({ publicKey }) => publicKey === key.getPublicSSH().toString('base64'));
+  const choose = (keys: ParsedKey[]): ParsedKey[] => [
+    ...keys.filter(isListed),
+    ...(route.identitiesOnly ? [] : keys.filter((key) => !isListed(key))),
+  ];
+  const files = identities.flatMap(({ key }): AnyAuthMethod[] => (key ? [{ type: 'publickey', username, key }] : []));
+  const ofAgent: AnyAuthMethod[] = agent ? [{ type: 'agent', username, agent: new Agent(agent, givenUp, choose) }] : [];
+  return {
+    methods: route.namesIdentity ? [...files, ...ofAgent] : [...ofAgent, ...files],
+    account: [
+      ...identities.map(({ file, fault }) => fault ?? `offered ${file}`),
+      agent ? "offered the agent's keys" : 'no agent (SSH_AUTH_SOCK is not set)',
+    ],
   };
-
-  if (identityFile) await offerFile(identityFile);
-  const agent = process.env.SSH_AUTH_SOCK;
-  if (agent) methods.push({ type: 'agent', username, agent: new Agent(agent, givenUp) });
-  account.push(agent ? "offered the agent's keys" : 'no agent (SSH_AUTH_SOCK is not set)');
-  if (!identityFile) {
-    const usual = ['id_ed25519', 'id_ecdsa', 'id_rsa'].map((name) => join(homedir(), '.ssh', name));
-    for (const file of usual.filter(existsSync)) await offerFile(file);
-  }
-  return { methods, account };
 }

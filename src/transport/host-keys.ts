@@ -1,11 +1,10 @@
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { shellCommand } from '../formats/shell.ts';
 import { where } from '../model/finding.ts';
-import type { SshTarget } from '../model/spec.ts';
-import { fingerprint, type KnownKey, keysFor, keyType, knownHostsName } from './known-hosts.ts';
+import { fingerprint, hasAuthority, type KnownKey, keysFor, keyType, knownHostsName } from './known-hosts.ts';
+import type { Route } from './route.ts';
 import { TransportError } from './shell.ts';
 
 const ALGORITHMS: [ServerHostKeyAlgorithm, keyType: string][] = [
@@ -36,24 +35,38 @@ export class HostKeys {
   private accepted: Buffer | undefined;
 
   private constructor(
-    private readonly target: SshTarget,
+    private readonly route: Route,
     private readonly name: string,
-    private readonly userFile: string,
     private readonly known: KnownKey[],
     /** Records of the host with no port. As in ssh, a key there is trusted if the port has no record of its own. */
     private readonly portless: KnownKey[],
+    /** Only the system's ssh can check a certificate. */
+    readonly certified: boolean,
   ) {}
 
-  static async load(target: SshTarget): Promise<HostKeys> {
-    const name = knownHostsName(target.host, target.port);
-    const userFile = target.knownHostsFile ?? join(homedir(), '.ssh', 'known_hosts');
+  static async load(route: Route): Promise<HostKeys> {
+    const { hostname, port, hostKeyAlias, knownHostsFiles, globalKnownHostsFiles } = route;
+    const [name, bare] = [port, 22].map((at) => hostKeyAlias?.toLowerCase() ?? knownHostsName(hostname, at)) as [
+      string,
+      string,
+    ];
     const files = await Promise.all(
-      [userFile, '/etc/ssh/ssh_known_hosts'].map(async (file) => ({ file, text: await readIfPresent(file) })),
+      [...knownHostsFiles, ...globalKnownHostsFiles].map(async (file) => ({ file, text: await readIfPresent(file) })),
     );
     const recordsOf = (host: string): KnownKey[] => files.flatMap(({ file, text }) => keysFor(host, file, text));
     const known = recordsOf(name);
-    const portless = known.every((key) => key.revoked) ? recordsOf(knownHostsName(target.host, 22)) : [];
-    return new HostKeys(target, name, userFile, known, portless);
+    const portless = known.every((key) => key.revoked) ? recordsOf(bare) : [];
+    return new HostKeys(
+      route,
+      name,
+      known,
+      portless,
+      files.some(({ text }) => hasAuthority(name, text) || hasAuthority(bare, text)),
+    );
+  }
+
+  private get userFile(): string {
+    return this.route.knownHostsFiles[0] ?? '/dev/null';
   }
 
   /** Recorded types first, or a host known by its ECDSA key would show its Ed25519 key and look changed. */
@@ -65,14 +78,23 @@ export class HostKeys {
 
   /** Undefined for a key that is trusted. */
   objection(key: Buffer): TransportError | undefined {
-    const shown = `${keyType(key)} ${fingerprint(key)}`;
-    const records = [...this.known, ...this.portless].filter((known) => known.key === key.toString('base64'));
-    const revoked = records.find((known) => known.revoked);
+    const [type, print] = [keyType(key), fingerprint(key)];
+    const records = this.recordsWith(print);
+    if (records.length > 0 && !records.some(({ revoked }) => revoked)) return undefined;
+    const isNew = records.length === 0 && this.known.every(({ revoked }) => revoked);
+    if (!isNew || this.route.hostKeyChecking === 'strict') return this.refusal(type, print);
+    this.accepted = key;
+    return undefined;
+  }
+
+  /** Why a key is not trusted. */
+  refusal(type: string, print: string): TransportError {
+    const shown = `${type} ${print}`;
+    const revoked = this.recordsWith(print).find((known) => known.revoked);
     if (revoked) {
       const message = `The host key of ${this.name} (${shown}) is revoked by ${where(revoked)}.`;
       return new TransportError('host-key-revoked', message, 'Give the host a new key, and record that one.');
     }
-    if (records.length > 0) return undefined;
     const other = this.known.find((known) => !known.revoked);
     if (other) {
       return new TransportError(
@@ -81,15 +103,15 @@ export class HostKeys {
         `If the host was rebuilt, run: ${shellCommand(['ssh-keygen', '-R', this.name, '-f', other.file])}`,
       );
     }
-    if (this.target.hostKeyChecking === 'strict') {
-      return new TransportError(
-        'host-key-unknown',
-        `The host key of ${this.name} (${shown}) is not in ${this.userFile}.`,
-        'Check the fingerprint and log in once with ssh, or set ssh.hostKeyChecking: accept-new.',
-      );
-    }
-    this.accepted = key;
-    return undefined;
+    return new TransportError(
+      'host-key-unknown',
+      `The host key of ${this.name} (${shown}) is not in ${this.userFile}.`,
+      'Check the fingerprint and log in once with ssh, or set ssh.hostKeyChecking: accept-new.',
+    );
+  }
+
+  private recordsWith(print: string): KnownKey[] {
+    return [...this.known, ...this.portless].filter(({ key }) => fingerprint(Buffer.from(key, 'base64')) === print);
   }
 
   /** Call once the host has proven that it owns the key. */

@@ -46,3 +46,8 @@ export function fingerprint(key: Buffer): string {
 export function keyType(key: Buffer): string {
   return key.toString('ascii', 4, 4 + key.readUInt32BE(0));
 }
+
+/** Whether an authority vouches for the host's certificate. */
+export function hasAuthority(name: string, text: string): boolean {
+  return [...text.matchAll(/^\s*@cert-authority\s+(\S+)/gm)].some(([, patterns = '']) => matches(patterns, name));
+}

@@ -22,6 +22,9 @@ export class ReconnectingShell implements Shell {
   async run(words: readonly string[], timeoutMs?: number): Promise<Reply> {
     let giveUpAt: number | undefined;
     for (;;) {
+      // A read that lags behind its task must not open a connection of its own.
+      if (this.closed)
+        throw new TransportError('connection-lost', 'The connection was closed.', 'Run the command again.');
       this.connecting ??= this.open();
       const attempt = this.connecting;
       let connected = false;

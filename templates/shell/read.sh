@@ -41,6 +41,16 @@ existing_paths() {
   for path; do [ ! -e "$path" ] || echo "$path"; done
 }
 
+# Prints the boot id, the PID namespace, and those of the paths that exist.
+identify() {
+  read -r boot </proc/sys/kernel/random/boot_id
+  printf '%s\n%s\n' "$boot" "$(readlink /proc/self/ns/pid)"
+  existing_paths "$@"
+}
+
+# Prints the id, the parent and the start time of a process, by default this shell.
+describe_process() { cut -d ' ' -f 1,4,22 "/proc/${1:-$$}/stat"; }
+
 count_entries() {
   set -- "$1"/*
   if [ -e "$1" ]; then echo $#; else echo 0; fi

@@ -29,7 +29,7 @@ const site = (content: string, more = {}) => ({ files: { [SITE]: { content, ...m
 function rollback(node, { count = 1, reboot = false, disrupt = true } = {}) {
   try {
     const planned = planRollback(resolveJournal(node.files).runs.slice(0, count), node, reboot);
-    return { ...planned, ...verdictOn(planned.plan, planned.findings, node, disrupt) };
+    return { ...planned, ...verdictOn(planned.plan, planned.findings, node, { disrupt }) };
   } catch (cause) {
     if (!(cause instanceof Refusal)) throw cause;
     return { status: 'refused', findings: cause.findings };

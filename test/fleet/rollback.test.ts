@@ -36,15 +36,15 @@ test.for([
 
 test.for([
   { name: 'without --to stops all', to: undefined, visited: [], statuses: ['skipped', 'unreachable', 'skipped'] },
-  { name: 'with --to is left out', to: runId(1), visited: ['a', 'c'], statuses: ['changed', 'unreachable', 'changed'] },
+  { name: 'with --to is left out', to: runId(1), visited: ['c'], statuses: ['ok', 'unreachable', 'changed'] },
 ])('a host that cannot be read $name', async ({ to, visited, statuses }) => {
   const histories = [having(entry(1)), DOWN, having(entry(2))].map((one, index) => ({ ...one, name: 'abc'[index] }));
-  const rounds = [];
-  const results = await rollbackOnFleet(histories, to, async (_, hosts) => {
-    rounds.push(hosts.map(({ name }) => name));
-    return rounds.length === 1 ? histories : hosts.map(({ name }) => host({ name, status: 'changed' }));
+  let taken = [];
+  const results = await rollbackOnFleet(histories, to, async (_, due) => {
+    taken = histories.filter(due).map(({ name }) => name);
+    return histories.map((one) => (due(one) ? host({ name: one.name, status: 'changed' }) : one));
   });
-  expect(rounds[1] ?? []).toEqual(visited);
+  expect(taken).toEqual(visited);
   expect(results.map(({ status }) => status)).toEqual(statuses);
   expect(results.filter(({ journal }) => journal)).toEqual([]);
 });

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { hostAt } from '../../src/inventory/connection.ts';
 
 test.for([
-  ['ops@node7', { host: 'node7', port: 22, user: 'ops', sudo: true }],
-  ['root@192.0.2.1:2222', { host: '192.0.2.1', port: 2222, user: 'root', sudo: false }],
+  ['ops@node7', { host: 'node7', port: undefined, user: 'ops' }],
+  ['root@192.0.2.1:2222', { host: '192.0.2.1', port: 2222, user: 'root' }],
   ['a@example.net@[2001:db8::1]:23', { host: '2001:db8::1', port: 23, user: 'a@example.net' }],
 ])('--host %s', ([address, ssh]) => {
   expect(hostAt(address).ssh).toMatchObject(ssh);

@@ -83,14 +83,10 @@ describe('a key with nothing after it', () => {
 });
 
 describe('the connection', () => {
-  test('has defaults', () => {
+  test('leaves to ssh_config what it does not say', () => {
     const [{ ssh, timeouts }] = hostsOf(oneHost({ ssh: { user: 'ops' } }));
-    expect(ssh).toEqual({ host: 'node1', port: 22, user: 'ops', hostKeyChecking: 'strict', sudo: true });
-    expect(timeouts).toEqual({ connect: 30_000, verify: 180_000, confirm: 180_000, reboot: 900_000 });
-  });
-
-  test('needs no sudo for root', () => {
-    expect(hostsOf(oneHost({ ssh: { user: 'root' } }))[0].ssh.sudo).toBe(false);
+    expect(ssh).toEqual({ host: 'node1', user: 'ops' });
+    expect(timeouts).toEqual({ connect: 30_000, verify: 180_000, confirm: 180_000, reboot: 900_000, drain: 600_000 });
   });
 
   test.each([

@@ -53,7 +53,7 @@ test('hosts with one fault share a block; errors come first, and the fix after t
 
 test('a long list of hosts is cut short', () => {
   const results = Array.from({ length: 200 }, (_, index) => host({ name: `n${index}`, findings: [WARNING] }));
-  expect(text(results)).toMatch(/^n0, n1, n2, n3, n4 and 195 more {2}warning/);
+  expect(text(results, 80)).toMatch(/^n0, n1, n2, n3, n4 and 195 more {2}warning/);
 });
 
 test('on a terminal, lines break at spaces, and never inside a path', () => {

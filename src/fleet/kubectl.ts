@@ -1,0 +1,107 @@
+// The few things that a rollout asks of a cluster.
+import { redact } from '../formats/redact.ts';
+import { runProgram } from '../formats/run-program.ts';
+import { getIn, type Json, type JsonObject } from '../model/json.ts';
+import type { Rollout } from '../model/spec.ts';
+
+/** The API server records who set each field, which is how our cordons are told from all others. */
+const MANAGER = 'provision';
+/** For people, and so that our cordons can be listed. */
+const LABEL = 'provision/cordoned-by';
+const REQUEST_MS = 60_000;
+
+export class KubectlError extends Error {}
+
+export interface NodeView {
+  name: string;
+  bootId: string;
+  ready: boolean;
+  /** When the kubelet last posted its status. */
+  heartbeat: string;
+  cordon?: 'ours' | 'theirs';
+}
+
+const listAt = (object: Json, ...path: string[]): Json[] => [getIn(object, path) ?? []].flat();
+
+export function nodeView(node: Json): NodeView {
+  const ready = listAt(node, 'status', 'conditions').find((condition) => getIn(condition, ['type']) === 'Ready');
+  const managers = listAt(node, 'metadata', 'managedFields')
+    .filter((entry) => getIn(entry, ['fieldsV1', 'f:spec', 'f:unschedulable']))
+    .map((entry) => getIn(entry, ['manager']));
+  const owner = managers.length > 0 && managers.every((manager) => manager === MANAGER) ? 'ours' : 'theirs';
+  return {
+    name: String(getIn(node, ['metadata', 'name'])),
+    bootId: String(getIn(node, ['status', 'nodeInfo', 'bootID'])),
+    ready: getIn(ready, ['status']) === 'True',
+    heartbeat: String(getIn(ready, ['lastHeartbeatTime'])),
+    cordon: getIn(node, ['spec', 'unschedulable']) ? owner : undefined,
+  };
+}
+
+/** Each method throws `KubectlError`. */
+export class Kubectl {
+  constructor(private readonly cluster: Pick<Rollout, 'kubeconfig' | 'context'>) {}
+
+  async node(name: string): Promise<NodeView> {
+    return nodeView(JSON.parse(await this.run(['get', 'node', '--output=json', '--show-managed-fields', '--', name])));
+  }
+
+  /** The names of the nodes that a run has cordoned, and not released. */
+  async marked(): Promise<string[]> {
+    return (
+      await this.run(['get', 'nodes', `--selector=${LABEL}`, '--output=jsonpath={.items[*].metadata.name}'])
+    ).split(' ');
+  }
+
+  cordon(name: string, run: string): Promise<void> {
+    return this.patch(name, { metadata: { labels: { [LABEL]: run } }, spec: { unschedulable: true } });
+  }
+
+  /** Takes our label off, and the cordon if that is ours. */
+  release({ name, cordon }: NodeView): Promise<void> {
+    return this.patch(name, {
+      metadata: { labels: { [LABEL]: null } },
+      ...(cordon === 'ours' && { spec: { unschedulable: null } }),
+    });
+  }
+
+  /** Through the eviction API, so disruption budgets hold. A pod that no controller would replace stops it. */
+  async drain(name: string, timeoutMs: number, signal: AbortSignal): Promise<void> {
+    const words = [
+      'drain',
+      '--ignore-daemonsets',
+      '--delete-emptydir-data',
+      `--timeout=${Math.ceil(timeoutMs / 1000)}s`,
+      '--',
+      name,
+    ];
+    await this.run(words, timeoutMs + REQUEST_MS, signal);
+  }
+
+  private async patch(name: string, patch: JsonObject): Promise<void> {
+    await this.run([
+      'patch',
+      'node',
+      '--type=merge',
+      `--field-manager=${MANAGER}`,
+      `--patch=${JSON.stringify(patch)}`,
+      '--',
+      name,
+    ]);
+  }
+
+  private async run(words: string[], timeout = REQUEST_MS, signal?: AbortSignal): Promise<string> {
+    const flags = Object.entries({ kubeconfig: this.cluster.kubeconfig, context: this.cluster.context }).flatMap(
+      ([flag, value]) => (value ? `--${flag}=${value}` : []),
+    );
+    const { ok, missing, stdout, stderr } = await runProgram(['kubectl', ...flags, ...words], { timeout, signal });
+    if (ok) return stdout;
+    const lines = stderr.split('\n');
+    const cause = lines.find((line) => /disruption budget|cannot delete/.test(line)) ?? lines.at(-1) ?? '';
+    throw new KubectlError(
+      missing
+        ? 'kubectl is not installed'
+        : `kubectl ${words[0]}: ${redact(cause.replace(/ \(will retry[^)]*\)/, ''))}`,
+    );
+  }
+}

@@ -1,0 +1,128 @@
+// What a command has found or done on each host. Hosts with the same story share it.
+import { redactValue } from '../formats/redact.ts';
+import { where } from '../model/finding.ts';
+import type { Command, HostResult, Status } from '../model/result.ts';
+import { type Setting, statusOf } from '../model/setting.ts';
+import { type Change, changesOf, show } from './changes.ts';
+import { findingLines } from './findings.ts';
+import { type PastRun, pastRuns } from './history.ts';
+import { alike, hanging, heading, indent, inset, type Page, printable, safe, wrapped } from './page.ts';
+
+export const STATUS_COLORS: Record<Status, 'green' | 'yellow' | 'red'> = {
+  ok: 'green',
+  changed: 'green',
+  'awaiting-join': 'green',
+  'awaiting-reboot': 'yellow',
+  drifted: 'yellow',
+  blocked: 'yellow',
+  skipped: 'yellow',
+  refused: 'red',
+  'rolled-back': 'red',
+  failed: 'red',
+  unreachable: 'red',
+  unchecked: 'red',
+};
+
+/** Where a status reads better in other words. */
+const LABELS: Partial<Record<Command, Partial<Record<Status, string>>>> = {
+  plan: { changed: 'would change' },
+  doctor: { drifted: 'with errors', ok: 'with no error' },
+  explain: { ok: 'read' },
+};
+
+export function labelOf(command: Command, status: Status): string {
+  return LABELS[command]?.[status] ?? status;
+}
+
+function pastRunLines(
+  { colors, verbose }: Page,
+  { id, status, operator, inventory, reason, settings, files, actions }: PastRun,
+): string[] {
+  const color = status === 'committed' ? colors.green : status === 'undo-failed' ? colors.red : colors.yellow;
+  const details = [
+    ...settings.map(
+      ({ key, was, wanted }) => `${key}: ${wanted === null ? 'withdrawn' : `${show(was)} to ${show(wanted)}`}`,
+    ),
+    ...(verbose || settings.length === 0 ? [...files, ...actions] : []),
+    ...(reason ? [reason] : []),
+  ];
+  return [
+    `${safe(id)}  ${color(safe(status))}  ${colors.dim(safe(`${operator}, ${inventory}`))}`,
+    ...indent(details.map(safe)),
+  ];
+}
+
+/** Gives the host under which a diff has been shown already. */
+type ShownFor = (diff: string) => string | undefined;
+
+function changeLines(page: Page, change: Change, detailed: boolean, shownFor: ShownFor): string[] {
+  const { cyan, dim, green, red, yellow } = page.colors;
+  const summary = safe(change.summary);
+  if ('reasons' in change) {
+    const disrupts = change.impact === 'recreate-pods' || change.impact === 'reboot' ? yellow(' (disrupts pods)') : '';
+    const reasons = inset(page, ({ width }) => wrapped(dim(safe(`for ${change.reasons.join(', ')}`)), width));
+    return [`${cyan(summary)}${disrupts}`, ...(detailed ? reasons : [])];
+  }
+  if (!('diff' in change && detailed && change.diff)) return hanging(page, summary);
+  const earlier = shownFor(`${change.path}\n${change.diff}`);
+  if (earlier) return hanging(page, `${summary}${dim(`, as on ${earlier}`)}`);
+  const paint = (line: string): string => (line.startsWith('+') ? green : line.startsWith('-') ? red : dim)(line);
+  return [...hanging(page, summary), ...indent(printable(change.diff).split('\n').map(paint))];
+}
+
+function settingLines(page: Page, setting: Setting): string[] {
+  const { wanted, live, next, afterUpgrade = next, evidence, source } = setting;
+  const { dim, green, yellow } = page.colors;
+  const [key, status] = [safe(setting.key), statusOf(setting)];
+  const value = (text: Setting['live']): string => printable(show(redactValue(setting.key, text)));
+  if (status === 'ok')
+    return hanging(
+      page,
+      `${green('ok')}  ${key} = ${value(live ?? next)}  ${dim(live === null ? 'at its first start' : evidence)}`,
+    );
+  const upgraded = afterUpgrade === next ? '' : `, after a kernel upgrade ${value(afterUpgrade)}`;
+  const origin = source ? ` from ${printable(where(source))}` : '';
+  const values = `wanted ${value(wanted)}, live ${evidence === 'unknown' ? 'unknown' : value(live)}, next ${value(next)}${upgraded}${origin}`;
+  return [`${yellow(status)}  ${key}`, ...inset(page, ({ width }) => wrapped(values, width))];
+}
+
+function body(
+  page: Page,
+  command: Command,
+  { status, settings, findings, plan, journal }: HostResult,
+  shownFor: ShownFor,
+): string[] {
+  const { verbose } = page;
+  if (journal)
+    return journal.runs.length === 0 ? ['No runs.'] : pastRuns(journal).flatMap((run) => pastRunLines(page, run));
+  const showsDrift = command === 'check' || ['drifted', 'unchecked', 'awaiting-reboot', 'failed'].includes(status);
+  const proven = (command === 'apply' || command === 'bootstrap') && status === 'changed';
+  const listed = settings.filter((setting) => verbose || proven || (showsDrift && statusOf(setting) !== 'ok'));
+  // The changes of a run that was undone would read as if they stood.
+  const changes = status === 'rolled-back' && !verbose ? [] : changesOf(plan);
+  return [
+    ...changes.flatMap((change) => changeLines(page, change, verbose || command === 'plan', shownFor)),
+    ...listed.flatMap((setting) => settingLines(page, setting)),
+    ...findingLines(page, findings),
+    ...(status === 'rolled-back' ? ['The run was undone, and the node is as it was.'] : []),
+  ];
+}
+
+export function hostBlocks(page: Page, command: Command, results: HostResult[]): string[][] {
+  const titleOf = ({ status, run, undone }: HostResult): string => {
+    const runs = run ? `run ${run}` : undone?.map((id) => `undid run ${id}`).join(', ');
+    return `${page.colors[STATUS_COLORS[status]](labelOf(command, status))}${runs ? `  ${page.colors.dim(runs)}` : ''}`;
+  };
+  const all = results.map((item) => ({ host: item.name, item }));
+  const shown = new Map<string, string>();
+  return alike(all, (result) => [titleOf(result), body(page, command, result, () => undefined)]).map(
+    ({ hosts, item }) => {
+      const shownFor: ShownFor = (diff) => shown.get(diff) ?? void shown.set(diff, item.name);
+      const matter = !['ok', 'skipped'].includes(item.status);
+      return [
+        ...heading(page, hosts, titleOf(item), matter),
+        ...inset(page, (inner) => body(inner, command, item, shownFor)),
+      ];
+    },
+  );
+}
