@@ -1,5 +1,5 @@
 // If `ssh node` works, provision works.
-import { appendFile, readFile, writeFile } from 'node:fs/promises';
+import { appendFile, readFile, rm, writeFile } from 'node:fs/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { $ } from 'zx';
 import { SshdHost } from '../lab/sshd-host.ts';
@@ -94,6 +94,24 @@ describe("a key's passphrase", () => {
     expect(askPassphrase.mock.calls).toEqual([[file]]);
   });
 
+  test('unlocks a PEM key that has no .pub, under IdentitiesOnly', async () => {
+    const { file, publicKey } = await makeKey(lab.inHome('pem'), ['-t', 'ecdsa', '-m', 'PEM', '-N', 'open sesame']);
+    await lab.sshd.authorize(publicKey);
+    await rm(`${file}.pub`);
+    await configure(...reaching('n'), 'IdentitiesOnly yes', ...everywhere(file));
+    await expectRoot(connect('n', {}, lab.connector({ askPassphrase: async () => 'open sesame' })));
+  });
+
+  test('is not needed for a key in the agent that has no .pub, under IdentitiesOnly', async () => {
+    const { file, publicKey } = await makeKey(lab.inHome('key'));
+    await lab.sshd.authorize(publicKey);
+    await startAgent(file);
+    await $`ssh-keygen -q -p -a 1 -P '' -N 'open sesame' -f ${file}`;
+    await rm(`${file}.pub`);
+    await configure(...reaching('n'), 'IdentitiesOnly yes', ...everywhere(file));
+    await expectRoot(connect('n'));
+  });
+
   test('is not asked where another key gets in, and a wrong one names the key', async () => {
     const file = await lockedKey();
     const askPassphrase = vi.fn(async () => 'wrong');
@@ -105,6 +123,55 @@ describe("a key's passphrase", () => {
       `${file} needs its passphrase`,
     );
   });
+});
+
+describe('the way to a node', () => {
+  /** The container is its own jump host. */
+  const behindBastion = (jump = 'bastion') => [
+    ...reaching('n', { host: '127.0.0.1', port: 22 }),
+    `ProxyJump ${jump}`,
+    ...reaching('bastion'),
+  ];
+
+  test('may have tokens in ProxyJump', async () => {
+    await configure(...behindBastion('%r@bastion'), ...everywhere());
+    await expectRoot(connect('n'));
+  });
+
+  test("is direct with `jump: none`, whatever ssh_config's ProxyJump", async () => {
+    await configure(...reaching('n'), 'ProxyJump nobody-here@bastion', ...reaching('bastion'), ...everywhere());
+    await expectRoot(connect('n', { jump: 'none' }));
+  });
+
+  test('takes a default key for the jump host, though the node has one named', async () => {
+    const [usual, named] = [await makeKey(lab.inHome('.ssh', 'id_ed25519')), await makeKey(lab.inHome('named'))];
+    await lab.sshd.authorize(`command="false" ${usual.publicKey}`);
+    await lab.sshd.authorize(`from="127.0.0.1" ${named.publicKey}`);
+    await configure(...behindBastion(), 'Host *', 'User ops', 'StrictHostKeyChecking accept-new');
+    await expectRoot(connect('n', { identityFile: named.file }));
+  });
+
+  test.runIf(TRANSPORT === 'openssh')(
+    "uses the operator's open login to the jump host, and leaves it open",
+    async () => {
+      const [config, socket] = [lab.inHome('.ssh', 'config'), lab.inHome('master')];
+      const common = [
+        'Host *',
+        'User ops',
+        'StrictHostKeyChecking accept-new',
+        `UserKnownHostsFile ${lab.inHome('hosts')}`,
+      ];
+      await configure('Host n', `IdentityFile ${lab.key.file}`, ...behindBastion(), `ControlPath ${socket}`, ...common);
+      const ssh = (...words) => $({ stdio: 'ignore', nothrow: true })`ssh -F ${config} ${words} bastion`;
+      // Only this login has a key for it.
+      await ssh('-i', lab.key.file, '-o', 'ControlPersist=60', '-MNf');
+      onTestFinished(async () => void (await ssh('-O', 'exit')));
+      const connector = lab.connector();
+      await expectRoot(connect('n', { client: undefined }, connector));
+      connector.close();
+      await expectRoot(connect('n', { client: undefined }));
+    },
+  );
 });
 
 describe('a jump host', () => {

@@ -23,7 +23,8 @@ export class Batches {
 
   /** Never empty while a host waits. `changed` are those that have succeeded, so a canary that fails is followed by another. */
   next<T extends Member>(waiting: T[], changed: Member[]): T[] {
-    const queue = [...waiting.filter((host) => !host.controlPlane), ...waiting.filter((host) => host.controlPlane)];
+    const workers = waiting.filter((host) => !host.controlPlane);
+    const queue = workers.length > 0 ? workers : waiting;
     const proven = new Map<string, number>();
     const countIn = ({ rollout: { canary } }: Member): number => {
       proven.set(canary.layer, (proven.get(canary.layer) ?? 0) + 1);

@@ -46,6 +46,8 @@ export class Drain implements ClusterNode {
     try {
       if (!node.cordon) await this.kubectl.cordon(node.name, run.id);
       await this.kubectl.drain(node.name, host.timeouts.drain, signal);
+      // The old kubelet has gone on posting meanwhile.
+      this.before = { ...node, heartbeat: (await this.kubectl.node(node.name)).heartbeat };
     } catch (cause) {
       if (!signal.aborted)
         throw refusal(reasonIn(cause), 'Mend that, or raise timeouts.drain. Nothing was written to the node.');
@@ -73,8 +75,9 @@ export class Drain implements ClusterNode {
   /** Lifts our cordon, which is this run's or, with `leftOver`, an interrupted one's. Gives why it stays. */
   async release({ status, findings }: Outcome, leftOver: boolean): Promise<Finding[]> {
     const name = this.context.host.nodeName;
-    const untouched =
-      this.before !== undefined && (status === 'skipped' || (status === 'refused' && findings[0]?.id !== 'node-busy'));
+    const untouched = status === 'skipped' || (status === 'refused' && findings[0]?.id !== 'node-busy');
+    // Not by the label, which outlasts a `kubectl uncordon`.
+    const wasInService = this.before !== undefined && !this.before.cordon;
     const stays = (reason: string): Finding[] => [
       warning('left-cordoned', {
         message: `${name} is still cordoned: ${reason}.`,
@@ -83,7 +86,7 @@ export class Drain implements ClusterNode {
     ];
     if (!this.before && !leftOver) return [];
     try {
-      if ((await this.kubectl.node(name)).cordon === 'ours' && !(untouched && !leftOver)) {
+      if ((await this.kubectl.node(name)).cordon === 'ours' && !(untouched && wasInService)) {
         if (!WHOLE.includes(status)) return stays(`the host is ${status}`);
         const obstacle = await this.untilReady();
         if (obstacle) return stays(obstacle);

@@ -4,7 +4,13 @@ import type { HostResult, Status } from '../model/result.ts';
 import type { Host } from '../model/spec.ts';
 import { Batches, type Member } from './batches.ts';
 
-const SUCCEEDED: Status[] = ['ok', 'changed', 'awaiting-join', 'awaiting-reboot'];
+/** Nothing was changed, so these neither stop a rollout nor count as its canary. */
+const IDLE: Status[] = ['ok', 'skipped'];
+const COMMITTED: Status[] = ['changed', 'awaiting-join', 'awaiting-reboot'];
+
+/** Going on past nodes that stay cordoned would drain the whole cluster. */
+const succeeded = ({ status, findings }: HostResult): boolean =>
+  COMMITTED.includes(status) && !findings.some(({ id }) => id === 'left-cordoned');
 
 export type RunBatch = (
   hosts: Host[],
@@ -32,8 +38,8 @@ export async function rollOut(
     waiting = waiting.filter((host) => !batch.has(host));
     await run([...batch], mayBegin, (result) => {
       results.set(result.name, result);
-      if (SUCCEEDED.includes(result.status)) changed.push(...[...batch].filter(({ name }) => name === result.name));
-      else if (result.status !== 'skipped') failed.push(result.name);
+      if (succeeded(result)) changed.push(...[...batch].filter(({ name }) => name === result.name));
+      else if (!IDLE.includes(result.status)) failed.push(result.name);
     });
   }
 

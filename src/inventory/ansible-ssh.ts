@@ -19,6 +19,8 @@ const VARIABLES = {
   },
 };
 const ARGUMENTS = ['ansible_ssh_args', 'ansible_ssh_common_args', 'ansible_ssh_extra_args'];
+/** A proxy's other options can be left out. Without one of these it would be another login. */
+const DECIDES_THE_WAY = /^(?:HostName|Port|User|Proxy\w+|Identity\w+|CertificateFile)\b/i;
 
 export class UnusableVariable extends Error {}
 
@@ -39,10 +41,14 @@ function jumpInProxy(command: string): string | undefined {
   const options = new Map<string, string>();
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     if (!word.startsWith('-')) options.set(options.has('host') ? 'command' : 'host', word);
-    else if (word !== '-q') options.set(word.slice(0, 2), word.slice(2) || (words.shift() ?? ''));
+    else if (word !== '-q') {
+      const [flag, value] = [word.slice(0, 2), word.slice(2) || (words.shift() ?? '')];
+      if (flag !== '-o' || DECIDES_THE_WAY.test(value)) options.set(flag, value);
+    }
   }
-  const plain = [...options.keys()].every((key) => ['host', '-W', '-p', '-l', '-o'].includes(key));
-  if (program !== 'ssh' || !plain || !options.has('-W')) return undefined;
+  const plain = [...options.keys()].every((key) => ['host', '-W', '-p', '-l'].includes(key));
+  const forwards = /^(?:%h|\[%h\]):%p$/.test(options.get('-W') ?? '');
+  if (program !== 'ssh' || !plain || !forwards || !options.has('host')) return undefined;
   const [user, port] = [options.get('-l'), options.get('-p')];
   return `${user ? `${user}@` : ''}${options.get('host')}${port ? `:${port}` : ''}`;
 }

@@ -25,10 +25,18 @@ function listing(path: string): JsonObject | Omit<Fault, 'path'>[] {
   if (!existsSync(path))
     return [{ message: `${path} does not exist`, remedy: "Give a path from this inventory's folder." }];
   const saved = savedListing(path);
+  // `--export` leaves a group's user, port and jump host out of its hosts' variables.
+  if (saved && Object.values(saved).some((group) => getIn(group, ['vars'])))
+    return [
+      {
+        message: `${path} keeps variables in its groups`,
+        remedy: 'Save the output of `ansible-inventory --list`, without --export.',
+      },
+    ];
   if (saved) return saved;
   const options = {
     encoding: 'utf8',
-    env: { ...process.env, ...STRICT },
+    env: { ...process.env, ...STRICT, ANSIBLE_INVENTORY_EXPORT: 'false' },
     maxBuffer: 2 ** 28,
     timeout: 300_000,
   } as const;

@@ -134,9 +134,11 @@ export class Connector {
       const agent = await next();
       if (agent === false) continue;
       const via = route.jump && (await this.hopTo(client, route.jump, timeoutMs));
+      // The keyring has only identity files, and one with no public half would not be recognised there.
+      const identitiesOnly = route.identitiesOnly && agent === route.agent;
       try {
         return await this.withinDeadline(
-          { route, via, identities, agent, hostKeys: await HostKeys.load(route) },
+          { route: { ...route, identitiesOnly }, via, identities, agent, hostKeys: await HostKeys.load(route) },
           timeoutMs,
           use,
         );

@@ -10,10 +10,18 @@ export interface Identity {
   /** Otherwise, why not. */
   fault?: string;
   locked: boolean;
-  /** In base64, from the `.pub` beside it. */
+  /** In base64, from the `.pub` beside it or from the file itself. */
   publicKey?: string;
   /** A certificate, a security key, or a format that ssh2 does not read. */
   needsOpenssh: boolean;
+}
+
+/** OpenSSH's own format leaves it unencrypted, after the cipher, the KDF, its options and the number of keys. */
+function publicHalf(text: string): string | undefined {
+  const bytes = Buffer.from(/BEGIN OPENSSH PRIVATE KEY-+([^-]*)/.exec(text)?.[1] ?? '', 'base64');
+  const after = (at: number): number => (at + 4 > bytes.length ? at : at + 4 + bytes.readUInt32BE(at));
+  const start = after(after(after('openssh-key-v1\0'.length))) + 4;
+  return bytes.subarray(start + 4, after(start)).toString('base64') || undefined;
 }
 
 export async function readIdentity(file: string): Promise<Identity> {
@@ -35,6 +43,7 @@ export async function readIdentity(file: string): Promise<Identity> {
   if (/passphrase/i.test(key.message) || text.includes('BEGIN ENCRYPTED PRIVATE KEY'))
     return {
       ...identity,
+      publicKey: publicKey ?? publicHalf(text),
       locked: true,
       fault: `${file} needs its passphrase: ssh-add it, or set PROVISION_SSH_PASSPHRASE`,
     };

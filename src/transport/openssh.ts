@@ -36,7 +36,7 @@ function optionsFor({ route, via, agent, keepalive }: Login<Hop>): string[] {
     `UserKnownHostsFile=${route.knownHostsFiles.map(quoted).join(' ') || 'none'}`,
     `IdentityAgent=${agent ? quoted(agent) : 'none'}`,
     ...route.identityFiles.map((file) => `IdentityFile=${quoted(file)}`),
-    ...(route.identitiesOnly ? ['IdentitiesOnly=yes'] : []),
+    `IdentitiesOnly=${route.identitiesOnly ? 'yes' : 'no'}`,
     ...(via ? [`ProxyCommand=${via.proxyCommand}`] : []),
   ];
 }
@@ -104,8 +104,30 @@ function firstWords({ stderr }: ChildProcessWithoutNullStreams): () => string {
   return () => said;
 }
 
+/** With the master gone, ssh would connect by itself. */
+const through = (socket: string): string[] => [
+  'ssh',
+  '-F',
+  '/dev/null',
+  '-S',
+  literal(socket),
+  '-o',
+  'ProxyCommand=false',
+];
+
+const tellMaster = async (socket: string, order: 'check' | 'exit'): Promise<boolean> =>
+  (await runProgram([...through(socket), '-O', order, 'jump'], { timeout: 5000 })).ok;
+
+function hopOver(socket: string, close: () => void): Hop {
+  const proxyCommand = `${literal(shellCommand(through(socket)))} -W '[%h]:%p' jump`;
+  return { proxyCommand, isOpen: () => existsSync(socket), close };
+}
+
 export const OPENSSH: SshClient<Hop> = {
   async openHop(login) {
+    const { controlPath } = login.route;
+    // The operator's own login may have taken a second factor, and stays open.
+    if (controlPath && (await tellMaster(controlPath, 'check'))) return hopOver(controlPath, () => {});
     const ssh = new Ssh(login);
     const socket = join(ssh.folder, 'master');
     // It ends by itself if this process is killed.
@@ -118,13 +140,7 @@ export const OPENSSH: SshClient<Hop> = {
       ssh.remove();
       throw failure;
     }
-    // With the master gone, ssh would connect by itself.
-    const through = ['ssh', '-F', '/dev/null', '-S', literal(socket), '-o', 'ProxyCommand=false'];
-    return {
-      proxyCommand: `${literal(shellCommand(through))} -W '[%h]:%p' jump`,
-      isOpen: () => existsSync(socket),
-      close: () => void runProgram([...through, '-O', 'exit', 'jump'], { timeout: 5000 }).then(() => ssh.remove()),
-    };
+    return hopOver(socket, () => void tellMaster(socket, 'exit').then(() => ssh.remove()));
   },
 
   async run(login, command) {

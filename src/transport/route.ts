@@ -36,6 +36,8 @@ export interface Route {
   hostKeyAlias?: string;
   hostKeyChecking: 'strict' | 'accept-new';
   jump?: Route;
+  /** The socket of a login that the operator has open. */
+  controlPath?: string;
   needsOpenssh: boolean;
   /** The words after `ssh` that name this host. */
   words: string[];
@@ -56,12 +58,14 @@ function homeOfSsh(): string {
   }
 }
 
-function wordsFor({ host, port, user, identityFile, configFile }: SshTarget): string[] {
+function wordsFor({ host, port, user, identityFile, configFile, jump }: SshTarget): string[] {
   const candidates =
     homeOfSsh() === homedir() ? [] : [join(homedir(), '.ssh', 'config'), '/etc/ssh/ssh_config', '/dev/null'];
   const options = { '-F': configFile ?? candidates.find(existsSync), '-p': port, '-l': user, '-i': identityFile };
   return [
     ...Object.entries(options).flatMap(([flag, value]) => (value === undefined ? [] : [flag, `${value}`])),
+    // This turns off ssh_config's ProxyJump too.
+    ...(jump === 'none' ? ['-o', 'ProxyCommand=none'] : []),
     '--',
     host,
   ];
@@ -109,7 +113,9 @@ export class Routes {
   private async ask(target: SshTarget, timeoutMs: number, hops: number): Promise<Route> {
     if (hops > MOST_HOPS)
       throw unusable(`The jump hosts of ${target.host} lead in a circle.`, 'Give the jump host `ProxyJump none`.');
-    const config = await configOf(target, Math.max(timeoutMs, 10_000));
+    // Told of a key, ssh drops its default ones, which may be what a jump host wants.
+    const asked = hops > 0 ? { ...target, identityFile: undefined } : target;
+    const config = await configOf(asked, Math.max(timeoutMs, 10_000));
     const one = (key: string): string | undefined => config.get(key)?.find((value) => value !== 'none');
     const [hostname = target.host, port = '22', user = ''] = ['hostname', 'port', 'user'].map(one);
     const tokens: Record<string, string> = {
@@ -139,9 +145,9 @@ export class Routes {
     const agent = config
       .get('identityagent')?.[0]
       ?.replace(/^\$?SSH_AUTH_SOCK$|^\$(\w+)$/, (_, name = 'SSH_AUTH_SOCK') => process.env[name] ?? '');
-    const jump = target.jump ?? one('proxyjump');
+    const jump = target.jump ?? expand(one('proxyjump') ?? '');
     const lenient = ['accept-new', 'false'].includes(one('stricthostkeychecking') ?? '');
-    const sharedLogin = existsSync(expand(one('controlpath') ?? ''));
+    const controlPath = [expand(one('controlpath') ?? '')].find(existsSync);
     return {
       hostname,
       port: Number(port),
@@ -157,7 +163,10 @@ export class Routes {
       hostKeyAlias: one('hostkeyalias'),
       hostKeyChecking: target.hostKeyChecking ?? (lenient ? 'accept-new' : 'strict'),
       jump: jump && jump !== 'none' ? await this.resolve(hopOf(target, jump), timeoutMs, hops + 1) : undefined,
-      needsOpenssh: sharedLogin || ONLY_IN_OPENSSH.some((key) => one(key) && !(key === 'proxycommand' && target.jump)),
+      controlPath,
+      needsOpenssh:
+        controlPath !== undefined ||
+        ONLY_IN_OPENSSH.some((key) => one(key) && !(key === 'proxycommand' && target.jump)),
       words: wordsFor(target),
     };
   }

@@ -10,7 +10,7 @@ const hostsOf = (inventory) =>
   resolveInventory('a.json', JSON.stringify({ version: 1, name: 'a', ...inventory })).hosts;
 
 /** Hosts named cp… are control-plane nodes. Those of a batch all begin before any ends. */
-async function simulate(hosts, { due = () => true, fails = () => false } = {}) {
+async function simulate(hosts, { due = () => true, fails = () => false, ends = {} } = {}) {
   const surveyed = hosts.map(({ name }) =>
     host({ name, status: due(name) ? 'changed' : 'ok', machine: { controlPlane: name.startsWith('cp') } }),
   );
@@ -21,7 +21,8 @@ async function simulate(hosts, { due = () => true, fails = () => false } = {}) {
     ({ status }) => status === 'changed',
     async (batch, _, onEnd) => {
       batches.push(batch.map(({ name }) => name));
-      for (const { name } of batch) onEnd(host({ name, status: fails(name) ? 'rolled-back' : 'changed' }));
+      for (const { name } of batch)
+        onEnd(host({ name, status: fails(name) ? 'rolled-back' : 'changed', ...ends[name] }));
     },
   );
   return { batches, statuses: results.map(({ status }) => status) };
@@ -49,6 +50,19 @@ test('a canary that fails within maxFailures is followed by another, not by a ba
     ['n2'],
     ['n3', 'n4', 'n5', 'n6'],
   ]);
+});
+
+test('a host that turns out to need no change is no canary', async () => {
+  const hosts = hostsOf({ hosts: { 'n[1:4]': {} }, defaults: { rollout: { batch: 9 } } });
+  expect((await simulate(hosts, { ends: { n1: { status: 'ok' } } })).batches).toEqual([['n1'], ['n2'], ['n3', 'n4']]);
+});
+
+test.for([
+  ['changed', 'skipped'],
+  ['ok', 'changed'],
+])('after a host that is %s and stays cordoned, the next is %s', async ([status, next]) => {
+  const ends = { n1: { status, findings: [{ id: 'left-cordoned' }] } };
+  expect((await simulate(hostsOf({ hosts: { 'n[1:2]': {} } }), { ends })).statuses).toEqual([status, next]);
 });
 
 const amount = (least) =>
@@ -88,6 +102,8 @@ test('any rollout takes each due host at most once, keeps every limit, and stops
       return group.controlPlane ? 1 : typeof batch === 'number' ? batch : Math.max(1, share);
     };
     const begun = batches.flat();
+    const roles = begun.map((name) => Number(name.startsWith('cp')));
+    expect(roles).toEqual(roles.toSorted());
     expect(new Set(begun).size).toBe(begun.length);
     expect(batches.filter((batch) => batch.length === 0 || batch.some((name) => batch.length > limitOf(name)))).toEqual(
       [],

@@ -30,7 +30,16 @@ test.for([
   expect(() => sshOf(variables, [])).toThrow(expect.objectContaining({ message }));
 });
 
-function load(body) {
+test.for([
+  'ssh -o Port=2200 -o LogLevel=error -W %h:%p b',
+  'ssh -oProxyJump=a -W %h:%p b',
+  'ssh -W other:22 b',
+  'ssh -W %h:%p',
+])('the proxy `%s` is not taken for a plain jump host', (proxy) => {
+  expect(() => sshOf({ ansible_ssh_args: `-o ProxyCommand="${proxy}"` }, [])).toThrow('more than a jump host');
+});
+
+function load(body, moreGroups = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'provision-ansible-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const hostvars = {
@@ -43,6 +52,7 @@ function load(body) {
     k8s: { children: ['nodes'] },
     nodes: { hosts: ['a', 'b'] },
     other: { hosts: ['c'] },
+    ...moreGroups,
   };
   writeFileSync(join(folder, 'saved.json'), `\uFEFF${JSON.stringify(listing)}`);
   return resolveInventory(join(folder, 'inventory.yaml'), `version: 1\nname: a\n${body}`).hosts;
@@ -66,4 +76,11 @@ test.for([
   ['{ansible: saved.json}', 'groups'],
 ])('hostsFrom: %s is refused', ([hostsFrom, said]) => {
   expect(() => load(`hostsFrom: ${hostsFrom}\ngroups: {workers: {}}`)).toThrow(said);
+});
+
+test("a listing that was saved with --export is refused, since its hosts lack their groups' variables", () => {
+  const exported = { other: { hosts: ['c'], vars: { ansible_port: 2222 } } };
+  expect(() => load('hostsFrom: {ansible: saved.json, groups: {other: workers}}', exported)).toThrow(
+    'keeps variables in its groups',
+  );
 });
