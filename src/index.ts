@@ -52,9 +52,14 @@ async function run(command: 'plan' | 'apply' | 'check', inventory: Inventory, op
   const whole = resolved.get(inventory);
   if (!whole) throw new TypeError('Pass the inventory as loadInventory gave it.');
   const hosts = limit === undefined ? whole.hosts : selectHosts(whole.hosts, limit);
-  // A listener that throws must not do so in the middle of a run.
-  const onProgress = ({ detail, ...event }: ProgressEvent): void =>
-    queueMicrotask(() => onEvent?.({ ...event, detail: detail && redactLines(detail) }));
+  // Uncaught, a listener's error would end the process in the middle of a run.
+  const onProgress = async ({ detail, ...event }: ProgressEvent): Promise<void> => {
+    try {
+      await onEvent?.({ ...event, detail: detail && redactLines(detail) });
+    } catch (cause) {
+      process.emitWarning(`onEvent failed: ${cause}`);
+    }
+  };
   const results = await runOnFleet(
     { command },
     { ...whole, hosts },
