@@ -1,4 +1,5 @@
 // A timer that has the node check itself, and the executable that it runs.
+import { editedSinceReload } from '../checks/unit-edited.ts';
 import type { Facts } from '../facts/facts.ts';
 import { serviceOf } from '../facts/services.ts';
 import { MILLISECOND, parseDuration } from '../formats/duration.ts';
@@ -66,8 +67,8 @@ function settingsOf(check: DriftCheckSpec, facts: Facts): Setting[] {
     };
   };
   const [timer, service] = [onDisk(every, TIMER_FILE, WANTS_FILE), onDisk(metricsFile, SERVICE_FILE)];
-  const { activeState, needsReload } = serviceOf(facts, TIMER);
-  const running = needsReload ? 'not reloaded' : (timer.next ?? 'otherwise');
+  const unit = serviceOf(facts, TIMER);
+  const running = editedSinceReload(facts, unit) ? 'not reloaded' : (timer.next ?? 'otherwise');
   const wanted = executable.sha256 ? named(executable.sha256) : executable.path;
   const program = judge({
     path: ['driftCheck', 'executable'],
@@ -78,7 +79,7 @@ function settingsOf(check: DriftCheckSpec, facts: Facts): Setting[] {
     source: { file: executable.path },
   });
   return [
-    judge({ path: ['driftCheck', 'every'], ...timer, live: observed(activeState === 'active' ? running : null) }),
+    judge({ path: ['driftCheck', 'every'], ...timer, live: observed(unit.activeState === 'active' ? running : null) }),
     judge({ path: ['driftCheck', 'metricsFile'], ...service, live: observed(service.next) }),
     // One that was there before us stays when the check goes.
     { ...program, pending: false },
@@ -133,9 +134,10 @@ export const driftCheckStep: Step = {
 
   plan({ spec: { driftCheck: fresh }, previous: { driftCheck: old }, before, after }) {
     if (!fresh && !old) return [];
-    const { activeState, needsReload } = serviceOf(before, TIMER);
-    const changes = needsReload || UNIT_FILES.some((path) => before.files.read(path) !== after.files.read(path));
-    const runs = activeState === 'active';
+    const unit = serviceOf(before, TIMER);
+    const changes =
+      editedSinceReload(before, unit) || UNIT_FILES.some((path) => before.files.read(path) !== after.files.read(path));
+    const runs = unit.activeState === 'active';
     const operations: Operation[] = [];
     if (changes) operations.push({ kind: 'reload-systemd' });
     if (fresh ? changes || !runs : runs) operations.push({ kind: fresh ? 'restart-unit' : 'stop-unit', unit: TIMER });

@@ -7,11 +7,20 @@ import { CHECKS } from '../../src/checks/index.ts';
 import { resolveInventory } from '../../src/inventory/load.ts';
 import { where } from '../../src/model/finding.ts';
 import { lines } from '../support/files.ts';
-import { BEFORE_JOIN, kubeletYaml, UNIT_DROP_INS } from '../support/kubeadm.ts';
+import {
+  BEFORE_JOIN,
+  CONTAINERD_CONFIG,
+  CONTAINERD_DROP_INS,
+  CRI,
+  handler,
+  IMPORTS,
+  kubeletYaml,
+  UNIT_DROP_INS,
+} from '../support/kubeadm.ts';
 import * as loaders from '../support/loaders.ts';
 import { bootNode } from '../support/node.ts';
 import { config, converge } from '../support/plans.ts';
-import { SICK_NODES, V1_CGROUPS, withDropIns } from '../support/sick-nodes.ts';
+import { configured, SICK_NODES, V1_CGROUPS, withDropIns, withKubeletUnit } from '../support/sick-nodes.ts';
 
 const doctor = (node, upgrade?) => diagnose(node, {}, 'doctor', upgrade);
 const brief = ({ id, severity, causedBy }) => `${causedBy ? '>' : ''}${severity === 'error' ? '!' : ''}${id}`;
@@ -47,6 +56,67 @@ describe('nothing is found', () => {
       'before the join': () => bootNode({ files: BEFORE_JOIN }),
       'after an apply': () => converge(bootNode(), managed).after,
       'after an apply on 1.25': () => converge(bootNode({ kubelet: '1.25.3' }), managed).after,
+      'the zeros that kubeadm writes out': () =>
+        bootNode({
+          files: {
+            '/etc/default/kubelet':
+              'KUBELET_EXTRA_ARGS=--container-runtime-endpoint=unix:///run/containerd/containerd.sock --log-flush-frequency=1s --sync-frequency=5s',
+            ...configured(
+              'authentication: {anonymous: {enabled: false}, webhook: {cacheTTL: 0s, enabled: true}}',
+              'authorization: {mode: Webhook, webhook: {cacheAuthorizedTTL: 0s, cacheUnauthorizedTTL: 0s}}',
+              'containerRuntimeEndpoint: ""',
+              'crashLoopBackOff: {}',
+              'imageMaximumGCAge: 0s',
+              'logging: {flushFrequency: 0, options: {json: {infoBufferSize: "0"}, text: {infoBufferSize: "0"}}, verbosity: 0}',
+              'memorySwap: {}',
+              'syncFrequency: 0s',
+            ),
+          },
+        }),
+      'the eviction thresholds of a cloud image': () =>
+        bootNode({
+          files: configured('evictionHard: {memory.available: 100Mi, nodefs.available: 10%, nodefs.inodesFree: 5%}'),
+        }),
+      'a kubelet that nodeadm starts': () =>
+        withKubeletUnit(
+          { unwanted: true },
+          { 'show .*nodeadm-run': lines('LoadState=loaded', 'WantedBy=multi-user.target') },
+        ),
+      'a systemd that wants every unit reloaded': () =>
+        withKubeletUnit({ needsReload: true }, { 'show .*basic.target': lines('NeedDaemonReload=yes') }),
+      'an import that repeats the table it replaces': () =>
+        bootNode({
+          files: {
+            [CONTAINERD_CONFIG]: lines('version = 2', IMPORTS, handler(CRI[2], true)),
+            [`${CONTAINERD_DROP_INS}/gpu.toml`]: lines(
+              'version = 2',
+              handler(CRI[2], true),
+              handler(CRI[2], true, 'gpu'),
+            ),
+          },
+        }),
+      'sysctls that a boot leaves as they are': () =>
+        bootNode({
+          programs: { 'modprobe .*nf_conntrack': 'builtin nf_conntrack' },
+          files: {
+            '/etc/sysctl.d/a.conf': lines(
+              'vm.swappiness = 10 # low',
+              'kernel.printk = 3',
+              'net.netfilter.nf_conntrack_max = 9',
+              'net.ipv6.conf.all.use_tempaddr = 2',
+            ),
+            '/proc/sys/vm/swappiness': '10\n',
+            '/proc/sys/kernel/printk': '3\t4\t1\t7\n',
+            '/proc/sys/net/netfilter/nf_conntrack_max': '131072\n',
+          },
+        }),
+      'swap behind a masked swap.target': () =>
+        bootNode({
+          files: {
+            '/etc/fstab': lines('/dev/sdb2 none swap sw 0 0'),
+            '/etc/systemd/system/swap.target': { link: '/dev/null' },
+          },
+        }),
       'backups beside drop-ins': () =>
         bootNode({
           files: {

@@ -25,6 +25,15 @@ test('the executable comes before the timer starts, and the undo takes the metri
   expect(proposal(running(), checking()).status).toBe('ok');
 });
 
+test('a reload that systemd wants for every unit is no drift, and one for the timer alone is', () => {
+  const stale = lines('ActiveState=active', 'NeedDaemonReload=yes');
+  const statusWith = (units) => {
+    const programs = { [`systemctl show .*(${units})`]: stale, sha256sum: 'a'.repeat(64) };
+    return proposal({ ...running(), questions: bootNode({ programs }).questions }, checking()).status;
+  };
+  expect([statusWith('timer|basic.target'), statusWith('timer')]).toEqual(['ok', 'changed']);
+});
+
 test('the random delay lies inside the period, and a path stays one argument', () => {
   const { files } = proposal(fresh, checking(build('a'), { metricsFile: '/m/5% $a "b".prom' })).plan;
   const text = files.map(({ after }) => after).join('');

@@ -42,6 +42,11 @@ export const V1_CGROUPS = Object.fromEntries(
   ]),
 );
 
+export function withKubeletUnit(state, programs = {}) {
+  const node = bootNode({ programs });
+  return withLive(node, { system: { kubelet: { ...node.system.kubelet, ...state } } });
+}
+
 const booted =
   (files, options = {}) =>
   () =>
@@ -73,6 +78,10 @@ export const SICK_NODES: Record<string, SickNode> = {
     found: '!logind-delay-shadowed', at: `${VENDOR_DELAY}:2` },
   'the same, not yet live': { node: later({ '/run/systemd/logind.conf.d/vendor.conf': delay('1min') }, { files: GRACEFUL }),
     found: '!logind-delay-shadowed daemon-older-than-files', at: '/run/systemd/logind.conf.d/vendor.conf:2' },
+  'the same, before the kubelet has tried': { node: later(configured('clusterDNS: [10.96.0.10]', 'shutdownGracePeriod: 2m'), { files: { [VENDOR_DELAY]: delay(30) } }),
+    found: '!logind-delay-shadowed daemon-older-than-files', at: `${VENDOR_DELAY}:2` },
+  'a short delay that the kubelet will override': { node: later({ [`${LOGIND_DROP_INS}/50-a.conf`]: delay(30) }, { files: { ...configured('shutdownGracePeriod: 2m'), '/etc/systemd/logind.conf': delay(120) } }),
+    found: 'daemon-older-than-files', at: `${LOGIND_DROP_INS}/50-a.conf:2` },
   'the lock is lost': { node: live({ logind: { lockHolders: [] } }, { files: GRACEFUL }),
     found: '!kubelet-holds-no-lock' },
   'a bad header in logind': { node: booted({ ...GRACEFUL, [`${LOGIND_DROP_INS}/10-a.conf`]: lines('[Login] # ours') }),
@@ -94,6 +103,8 @@ export const SICK_NODES: Record<string, SickNode> = {
     found: '!kubelet-rejects-config daemon-older-than-files', at: `${KUBELET_CONFIG}:5` },
   'an ExecStart= with no config': { node: booted({ [`${UNIT_DROP_INS}/20-own.conf`]: lines('[Service]', 'ExecStart=', 'ExecStart=/usr/bin/kubelet $KUBELET_KUBECONFIG_ARGS --cgroup-driver=systemd') }),
     found: '!kubelet-flags-lost >!kubelet-config-unread >kubelet-open-to-anonymous >kubelet-open-to-anonymous', at: `${UNIT_DROP_INS}/20-own.conf:3`, unmodelled: true },
+  'a lost flag that is not why the kubeconfig is unread': { node: booted({ [`${UNIT_DROP_INS}/30-v.conf`]: lines('[Service]', 'Environment="KUBELET_EXTRA_ARGS=--v=4" KUBELET_KUBECONFIG_ARGS=') }),
+    found: '!kubelet-config-unread kubelet-flags-lost' },
   'an environment file wins': { node: booted({ [`${UNIT_DROP_INS}/30-v.conf`]: lines('[Service]', 'Environment="KUBELET_EXTRA_ARGS=--v 4"') }),
     found: 'kubelet-flags-lost', at: `${EXTRA_ARGS}:1` },
   'a flag beats a drop-in': { node: booted({ ...withDropIns({ 'a.conf': kubeletYaml('podPidsLimit: 4096') }), ...extraArgs(`--config-dir=${KUBELET_DROP_INS} --pod-max-pids 100`) }),
@@ -112,9 +123,11 @@ export const SICK_NODES: Record<string, SickNode> = {
     found: 'kubelet-open-to-anonymous', at: `${KUBELET_CONFIG}:4` },
   'an edit that waits for a restart': { node: later(configured('maxPods: 30', 'clusterDNS: [10.96.0.10]')),
     found: 'daemon-older-than-files' },
+  'a unit that waits for a reload': { node: () => withKubeletUnit({ needsReload: true }),
+    found: 'daemon-older-than-files' },
   'a unit drop-in with no suffix': { node: booted({ [`${UNIT_DROP_INS}/limits`]: lines('[Service]', 'LimitNOFILE=9') }),
     found: 'drop-in-ignored', at: `${UNIT_DROP_INS}/limits` },
-  'a kubelet that is not enabled': { node: () => { const node = bootNode(); return withLive(node, { system: { kubelet: { ...node.system.kubelet, unwanted: true } } }); },
+  'a kubelet that is not enabled': { node: () => withKubeletUnit({ unwanted: true }),
     found: '!daemon-not-enabled' },
 
   'bad TOML': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', 'root = /data') }),

@@ -14,9 +14,10 @@ export const criTableReplaced = check(
     const [winner] = containerd.tables;
     if (!winner) return [];
     const source = sourceIn(winner.file, ['plugins', winner.plugin]);
-    return containerd.discarded.map((table) => {
+    return containerd.discarded.flatMap((table) => {
       const lost = sourceIn(table.file, ['plugins', table.plugin]);
       const keys = lostKeys(table, containerd);
+      if (keys.length === 0) return [];
       return {
         message: `On containerd 1.x, ${where(source)} replaces the whole CRI table, so the one at ${where(lost)} is ignored.`,
         evidence: keys.map((key) => `lost: ${key}`),

@@ -2,6 +2,7 @@ import { formatSeconds } from '../../formats/duration.ts';
 import { where } from '../../model/finding.ts';
 import { blame, check, type Fault } from '../check.ts';
 import { containerdDifferences, kubeletDifferences } from '../pending-edits.ts';
+import { editedSinceReload } from '../unit-edited.ts';
 
 export const daemonOlderThanFiles = check(
   {
@@ -22,7 +23,8 @@ export const daemonOlderThanFiles = check(
     ];
     const faults = daemons.flatMap(({ name, unit, differences }): Fault[] => {
       const evidence = differences.map(({ what, source }) => (source ? `${what} (${where(source)})` : what));
-      if (unit.needsReload) evidence.push(`whatever was edited in ${unit.name}, which systemd has not reloaded`);
+      if (editedSinceReload(facts, unit))
+        evidence.push(`whatever was edited in ${unit.name}, which systemd has not reloaded`);
       if (evidence.length === 0) return [];
       const restart = `${unit.needsReload ? 'systemctl daemon-reload && ' : ''}systemctl restart ${unit.name}`;
       const source = differences.find((difference) => difference.source)?.source;

@@ -15,8 +15,8 @@ export const evictionDefaultsDropped = check(
     const source = sources.get('evictionHard');
     const set = objectIn(values, ['evictionHard']);
     const dropped = Object.entries(defaultEvictionHard(kubelet.installed.minor)).filter(([signal]) => !(signal in set));
-    // Lists written before this threshold existed lack it, and it alone is no news.
-    if (!source || dropped.every(([signal]) => signal === 'imagefs.inodesFree')) return [];
+    // Cloud images leave out those of imagefs. While images share the node's disk, the ones of nodefs cover it.
+    if (!source || dropped.every(([signal]) => signal.startsWith('imagefs.'))) return [];
     return [
       {
         message: `The node has no hard eviction threshold for ${dropped.map(([signal]) => signal).join(', ')}: the partial evictionHard at ${where(source)} replaced the defaults.`,

@@ -29,7 +29,7 @@ export const kubeletFlagsLost = check(
           : 'Use the variable there, or declare the flags.',
         inventory: flagsAsInventory(lost),
         source: winner ? { file: winner.file, line: winner.line } : facts.next.kubelet.command.source,
-        explains: ['kubelet-config-unread'],
+        explains: lost.some(({ name }) => name === 'config' || name === 'kubeconfig') ? ['kubelet-config-unread'] : [],
       };
     });
   },

@@ -1,8 +1,12 @@
+import { posix } from 'node:path';
 import { kubeletHoldsLock } from '../../facts/shutdown-lock.ts';
 import { formatSeconds } from '../../formats/duration.ts';
 import { where } from '../../model/finding.ts';
 import { check } from '../check.ts';
 import { declareThePeriod, wantedDelay, withoutLock } from '../shutdown.ts';
+
+/** When logind allows too little, the kubelet writes this drop-in, and gives up if that does not help. */
+const OF_KUBELET = '99-kubelet.conf';
 
 export const logindDelayShadowed = check(
   {
@@ -12,16 +16,16 @@ export const logindDelayShadowed = check(
     summary: "A later file cuts logind's delay below the kubelet's grace period, so pods are not stopped gracefully.",
   },
   (facts) => {
-    // When logind allows too little, the kubelet writes 99-kubelet.conf, and gives up if that does not help.
     const wanted = wantedDelay(facts);
-    const { seconds, source, assignments } = facts.next.logind;
-    const beaten = assignments.findLast((assignment) => assignment.seconds >= wanted);
-    if (seconds >= wanted || !source || !beaten) return [];
+    const { seconds, source, assignments, dropIns } = facts.next.logind;
+    if (seconds >= wanted || !source) return [];
+    if (!dropIns.includes(source.file) || posix.basename(source.file) <= OF_KUBELET) return [];
+    const beaten = assignments.findLast((other) => other.seconds >= wanted && other.source.file !== source.file);
     const lead =
       facts.kubelet.healthy && kubeletHoldsLock(facts) === false
         ? withoutLock(wanted)
         : `After the next boot, pods will not be stopped gracefully: the kubelet wants ${formatSeconds(wanted)}.`;
-    const cause = `${where(source)} sets InhibitDelayMaxSec to ${formatSeconds(seconds)} and sorts after ${beaten.source.file}.`;
+    const cause = `${where(source)} sets InhibitDelayMaxSec to ${formatSeconds(seconds)} and sorts after ${beaten?.source.file ?? `the kubelet's own ${OF_KUBELET}`}.`;
     return [{ message: `${lead}\n${cause}`, ...declareThePeriod(facts), source }];
   },
 );

@@ -1,5 +1,11 @@
-import { swapAtBoot } from '../../facts/kernel/swap.ts';
+import type { FileTree } from '../../facts/file-tree.ts';
+import { swapAtBoot, swapUnits, UNITS } from '../../facts/kernel/swap.ts';
 import { blame, check } from '../check.ts';
+
+/** As kubespray does it. A service that calls swapon itself does not need that target. */
+const keptOffByMask = (files: FileTree): boolean =>
+  files.stat(`${UNITS}/swap.target`)?.link === '/dev/null' &&
+  swapUnits(files).every(({ name }) => name.endsWith('.swap'));
 
 export const swapComesBack = check(
   {
@@ -11,7 +17,7 @@ export const swapComesBack = check(
   ({ files, system, next }) => {
     const source =
       !system.swapIsOn && next.kubelet.config.values.failSwapOn && swapAtBoot(files, system.systemdVersion);
-    if (!source) return [];
+    if (!source || keptOffByMask(files)) return [];
     return [
       blame('After the next boot the kubelet would not start', {
         message: 'failSwapOn is true, and swap would be on',

@@ -5,6 +5,13 @@ import { check, type Fault } from '../check.ts';
 import { siteSysctls } from '../site-sysctls.ts';
 
 const FORWARDING = 'net.ipv4.ip_forward';
+const OF_KUBE_PROXY = /^net\.(?:netfilter\.)?nf_conntrack_(?:max|tcp_timeout_(?:established|close_wait))$/;
+
+/** The kernel takes numbers in any base, keeps those of a list that are not given, and stops at a comment. */
+function holds(value: string, live: string): boolean {
+  const [given, now] = [value.replace(/ [#;].*/, '').split(' '), live.split(' ')];
+  return live === value || given.every((number, at) => Number(number) === Number(now[at]));
+}
 
 export const sysctlChangesAtBoot = check(
   {
@@ -20,8 +27,8 @@ export const sysctlChangesAtBoot = check(
     });
     const faults = siteSysctls(files).flatMap(({ key, value, source }): Fault[] => {
       const live = liveSysctl(files, key);
-      // The kubelet sets its own anew, and the kernel prints some numbers in another base than they were written in.
-      if (live === undefined || key in KUBELET_SYSCTLS || live === value || Number(live) === Number(value)) return [];
+      // The kubelet and kube-proxy set their own anew after each boot.
+      if (live === undefined || key in KUBELET_SYSCTLS || OF_KUBE_PROXY.test(key) || holds(value, live)) return [];
       return [
         {
           message: `${key} is ${live} now, and ${where(source)} makes it ${value} at the next boot.`,

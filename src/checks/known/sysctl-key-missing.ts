@@ -18,7 +18,9 @@ export const sysctlKeyMissing = check(
       const lead = `${key} at ${where(source)}`;
       if (!module) {
         const optional = facts.files.read(source.file)?.split('\n')[(source.line ?? 1) - 1]?.trim().startsWith('-');
-        return exists || optional
+        // With ipv6.disable=1 none of these exists, and Ubuntu's own files name some.
+        const turnedOff = key.startsWith('net.ipv6.') && !facts.files.stat(sysctlPath('net.ipv6'));
+        return exists || optional || turnedOff
           ? []
           : [
               {
