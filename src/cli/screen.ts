@@ -43,7 +43,7 @@ export class Screen {
 
   /** Not echoed. Gives nothing where there is no terminal to ask at. */
   async askSecret(question: string): Promise<string | undefined> {
-    if (!process.stdin.isTTY) return undefined;
+    if (!process.stdin.isTTY || !process.stderr.isTTY) return undefined;
     this.asking = true;
     if (this.timer) this.draw.clear();
     const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });

@@ -22,3 +22,8 @@ export function complaintOf({ questions }: Facts, service: Service): string | un
   const { ok, text } = questions.ask(...journalCommand(service));
   return (ok && complaintIn(text)) || undefined;
 }
+
+/** Once any unit is enabled with no reload, as snapd does, newer systemds ask for one for every unit, edited or not. */
+export function editedSinceReload(facts: Facts, { needsReload }: Service): boolean {
+  return needsReload && !serviceOf(facts, 'basic.target').needsReload;
+}

@@ -65,7 +65,10 @@ export class Crew {
       const leftOver = await this.isLeftCordoned(context.host);
       const cluster = new Drain(new Kubectl(context.host.rollout), context);
       const outcome = await outcomeOf(() => task({ ...context, cluster }));
-      return { ...outcome, findings: [...outcome.findings, ...(await cluster.release(outcome, leftOver))] };
+      const leftOut = await cluster.release(outcome, leftOver);
+      // Going on past nodes that stay cordoned would drain the whole cluster.
+      const failed = leftOut.length > 0 && ['changed', 'awaiting-reboot'].includes(outcome.status);
+      return { ...outcome, status: failed ? 'failed' : outcome.status, findings: [...outcome.findings, ...leftOut] };
     };
   }
 

@@ -4,7 +4,7 @@ import type { ClusterNode, HostContext } from '../engine/context.ts';
 import { readMachine } from '../facts/machine.ts';
 import { Reader } from '../facts/reader.ts';
 import { KUBELET } from '../facts/system.ts';
-import { error, type Finding, Refusal, warning } from '../model/finding.ts';
+import { error, type Finding, Refusal } from '../model/finding.ts';
 import { type Plan, restartedUnits } from '../model/plan.ts';
 import type { Outcome, Status } from '../model/result.ts';
 import { type Kubectl, KubectlError, type NodeView } from './kubectl.ts';
@@ -79,7 +79,7 @@ export class Drain implements ClusterNode {
     // Not by the label, which outlasts a `kubectl uncordon`.
     const wasInService = this.before !== undefined && !this.before.cordon;
     const stays = (reason: string): Finding[] => [
-      warning('left-cordoned', {
+      error('left-cordoned', {
         message: `${name} is still cordoned: ${reason}.`,
         remedy: 'The next apply that finds it whole and Ready lifts that.',
       }),

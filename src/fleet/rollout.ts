@@ -8,10 +8,6 @@ import { Batches, type Member } from './batches.ts';
 const IDLE: Status[] = ['ok', 'skipped'];
 const COMMITTED: Status[] = ['changed', 'awaiting-join', 'awaiting-reboot'];
 
-/** Going on past nodes that stay cordoned would drain the whole cluster. */
-const succeeded = ({ status, findings }: HostResult): boolean =>
-  COMMITTED.includes(status) && !findings.some(({ id }) => id === 'left-cordoned');
-
 export type RunBatch = (
   hosts: Host[],
   mayBegin: () => boolean,
@@ -38,7 +34,7 @@ export async function rollOut(
     waiting = waiting.filter((host) => !batch.has(host));
     await run([...batch], mayBegin, (result) => {
       results.set(result.name, result);
-      if (succeeded(result)) changed.push(...[...batch].filter(({ name }) => name === result.name));
+      if (COMMITTED.includes(result.status)) changed.push(...[...batch].filter(({ name }) => name === result.name));
       else if (!IDLE.includes(result.status)) failed.push(result.name);
     });
   }

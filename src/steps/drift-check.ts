@@ -1,7 +1,7 @@
 // A timer that has the node check itself, and the executable that it runs.
-import { editedSinceReload } from '../checks/unit-edited.ts';
+
 import type { Facts } from '../facts/facts.ts';
-import { serviceOf } from '../facts/services.ts';
+import { editedSinceReload, serviceOf } from '../facts/services.ts';
 import { MILLISECOND, parseDuration } from '../formats/duration.ts';
 import { render } from '../formats/templates.ts';
 import { quoteArgument } from '../formats/unit-words.ts';

@@ -20,9 +20,10 @@ stop_resuming() { rm -f -- "$UNITS/multi-user.target.wants/$BOOTSTRAP_UNIT" "$BO
 # After a failure the unit stays, to be seen as failed.
 remove_bootstrap_unit() { rm -f -- "$UNITS/$BOOTSTRAP_UNIT"; }
 
+# The mark names the machine, so that it does not pass on to the clones of an image.
 # run_then SECONDS BASE64
 run_then() {
-  [ ! -e "$BOOTSTRAP/then-done" ] || return 0
-  mkdir -p "$BOOTSTRAP" && run_script "$BOOTSTRAP/then" "$@" && : >"$BOOTSTRAP/then-done" &&
+  [ "$(digest "$BOOTSTRAP/then-done")" != "$(digest /etc/machine-id)" ] || return 0
+  mkdir -p "$BOOTSTRAP" && run_script "$BOOTSTRAP/then" "$@" && cat /etc/machine-id >"$BOOTSTRAP/then-done" &&
     rm -f -- "$BOOTSTRAP/then.sh" && sync
 }

@@ -58,7 +58,7 @@ test('a host that turns out to need no change is no canary', async () => {
 });
 
 test.for([
-  ['changed', 'skipped'],
+  ['failed', 'skipped'],
   ['ok', 'changed'],
 ])('after a host that is %s and stays cordoned, the next is %s', async ([status, next]) => {
   const ends = { n1: { status, findings: [{ id: 'left-cordoned' }] } };

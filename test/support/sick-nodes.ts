@@ -138,6 +138,8 @@ export const SICK_NODES: Record<string, SickNode> = {
     found: '!containerd-table-replaced >!cgroup-driver-mismatch >!container-in-wrong-cgroup', at: `${CONTAINERD_DROP_INS}/gpu.toml:2`, unmodelled: true },
   'a version 3 table in a version 2 file': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', handler(CRI[3], true)) }),
     found: '!containerd-table-ignored >!cgroup-driver-mismatch >!container-in-wrong-cgroup', at: `${CONTAINERD_CONFIG}:2`, unmodelled: true },
+  'a version 2 table in a version 3 file': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 3', handler(CRI[2], true)) }, { containerd: '2.1.0' }),
+    found: 'containerd-table-ignored', at: `${CONTAINERD_CONFIG}:2` },
   'SystemdCgroup is misspelt': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', handler(CRI[2], true).replace('SystemdCgroup', 'SystemdCgroups')) }),
     found: '!containerd-option-ignored >!cgroup-driver-mismatch >!container-in-wrong-cgroup', at: `${CONTAINERD_CONFIG}:5`, unmodelled: true },
   'the drivers differ on disk only': { node: later({ [CONTAINERD_CONFIG]: lines('version = 2', handler(CRI[2], false)) }),

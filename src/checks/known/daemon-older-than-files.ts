@@ -1,8 +1,8 @@
+import { editedSinceReload } from '../../facts/services.ts';
 import { formatSeconds } from '../../formats/duration.ts';
 import { where } from '../../model/finding.ts';
 import { blame, check, type Fault } from '../check.ts';
 import { containerdDifferences, kubeletDifferences } from '../pending-edits.ts';
-import { editedSinceReload } from '../unit-edited.ts';
 
 export const daemonOlderThanFiles = check(
   {

@@ -5,13 +5,20 @@ import { getIn } from '../../model/json.ts';
 import type { FileTree } from '../file-tree.ts';
 import { type ContainerdConfig, CRI_V1, CRI_V2, CRI_V3, type CriTable } from './config.ts';
 
+const MOVED = ['containerd', 'cni', 'registry', 'sandbox_image'];
+
 /** Those under a name that this config version does not use. */
 export function unreadTables({ files, tables, discarded, version }: ContainerdConfig, binary: Version): CriTable[] {
   const known = [...tables, ...discarded];
-  // In version 3 the old name is still that of the streaming server.
-  const plugins = atLeast(binary, 2) && version > 2 ? [CRI_V1, CRI_V3] : [CRI_V1, CRI_V2, CRI_V3];
+  // In version 3 the old name is still that of the streaming server, and the rest has moved.
+  const onlyStreams = ({ file, plugin }: CriTable): boolean =>
+    plugin === CRI_V2 &&
+    atLeast(binary, 2) &&
+    version > 2 &&
+    MOVED.every((key) => getIn(file.data, ['plugins', plugin, key]) === undefined);
   return files
-    .flatMap((file) => plugins.map((plugin) => ({ file, plugin })))
+    .flatMap((file) => [CRI_V1, CRI_V2, CRI_V3].map((plugin) => ({ file, plugin })))
+    .filter((table) => !onlyStreams(table))
     .filter(({ file, plugin }) => getIn(file.data, ['plugins', plugin]) !== undefined)
     .filter(({ file, plugin }) => !known.some((table) => table.file === file && table.plugin === plugin));
 }
