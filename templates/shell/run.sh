@@ -107,9 +107,12 @@ run_state() {
 undo_run() {
   [ -z "$1" ] || ! status_is open || note reason "$1"
   shift
-  if status_is open undoing; then
+  # One that is killed before it has closed the run is started again. From then on, the switch finishes it.
+  for _ in 1 2 3; do
+    status_is open undoing || break
     systemd-run --quiet --collect --property=Type=oneshot --description="provision: undo run $RUN" \
-      /bin/sh "$FOLDER/undo.sh" "$@"
-  fi
+      /bin/sh "$FOLDER/undo.sh" "$@" && break
+    status_is open || break
+  done
   run_state
 }
