@@ -94,7 +94,7 @@ describe('doctor is quiet on a healthy node', () => {
   });
 
   test('before the join', async () => {
-    await node.vm.sh('rm /var/lib/kubelet/config.yaml /var/lib/kubelet/kubeadm-flags.env; systemctl restart kubelet');
+    await node.vm.sh('rm /var/lib/kubelet/config.yaml; systemctl restart kubelet');
     await node.logs('kubelet', 'config.yaml: no such file');
     await expectQuiet('awaiting-join');
   });

@@ -49,6 +49,8 @@ await_silence() {
     sleep $((heard + $1 - now))
     flock 8 || exit
   done
+  # Whoever ended the run was killed before clearing up. The boot units may be a later run's by now.
+  if [ -e "/run/provision-$RUN" ] && [ "$(readlink "$STATE/latest")" = "runs/$RUN" ]; then close_run; fi
   exit 0
 }
 
