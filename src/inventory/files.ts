@@ -5,9 +5,9 @@ import type { TemplateDelegate } from 'handlebars';
 import { isOwnName } from '../formats/drop-in-order.ts';
 import { compileTemplate } from '../formats/handlebars.ts';
 import { where } from '../model/finding.ts';
-import { type JsonObject, type KeyPath, startsWith } from '../model/json.ts';
+import type { JsonObject, KeyPath } from '../model/json.ts';
 import type { FileSpec } from '../model/spec.ts';
-import { type Declared, placeOf } from './layers.ts';
+import { type Declared, placeIn } from './layers.ts';
 import type { Fault } from './problems.ts';
 
 export type DeclaredFile = Omit<FileSpec, 'content'> & { content?: string; template?: string };
@@ -56,15 +56,10 @@ function pathFault(path: string, others: string[]): Omit<Fault, 'path'> | undefi
     : { message: `lies under ${parent}, which is a file`, remedy: 'Keep one of the two.' };
 }
 
-function placeOfFile(declared: Declared[], ...path: KeyPath): KeyPath {
-  const leaf = declared.findLast((candidate) => startsWith(candidate.path, ['files', ...path]));
-  return leaf ? placeOf(leaf).slice(0, leaf.layer.length + 1 + path.length) : [];
-}
-
 /** `refused` are the places of the values that the schema has refused already. */
 export function fileFaults(files: Record<string, DeclaredFile>, declared: Declared[], refused: KeyPath[]): Fault[] {
   return Object.entries(files).flatMap(([path, { template, content, mode, sensitive }]) => {
-    const place = placeOfFile(declared, path);
+    const place = placeIn(declared, 'files', path);
     const faults = [pathFault(path, Object.keys(files)) ?? []]
       .flat()
       .map((fault): Fault => ({ path: place, ...fault }));
@@ -79,7 +74,7 @@ export function fileFaults(files: Record<string, DeclaredFile>, declared: Declar
     if (sensitive && Number.parseInt(mode ?? '0', 8) & 0o007) {
       const remedy = 'End the mode with 0.';
       faults.push({
-        path: placeOfFile(declared, path, 'mode'),
+        path: placeIn(declared, 'files', path, 'mode'),
         message: 'opens a sensitive file to every user',
         remedy,
       });
@@ -110,7 +105,7 @@ export class FileRenderer {
         if (template && file.content.includes(`${{}}`)) throw new Error('it prints a whole map, not one of its keys');
       } catch (cause) {
         this.faults.push({
-          path: placeOfFile(declared, path, 'template'),
+          path: placeIn(declared, 'files', path, 'template'),
           ...templateFault(cause, `${template}`, context.name),
         });
       }

@@ -27,6 +27,12 @@ export function placeOf({ layer, path, positions }: Declared): KeyPath {
   return [...layer, ...(positions ? path.with(-1, `${positions[0]}`) : path)];
 }
 
+/** Where `path` stands in the strongest layer that declares something under it. */
+export function placeIn(declared: Declared[], ...path: KeyPath): KeyPath {
+  const leaf = declared.findLast((candidate) => startsWith(candidate.path, path));
+  return leaf ? placeOf(leaf).slice(0, leaf.layer.length + path.length) : [];
+}
+
 export function layerAt(data: Json, layer: KeyPath): Declared[] {
   return SECTION_NAMES.flatMap((section) => {
     const value = getIn(data, [...layer, section]);

@@ -2,9 +2,8 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { installedPath } from '../formats/executable.ts';
-import { type KeyPath, startsWith } from '../model/json.ts';
 import type { DriftCheckSpec, ExecutableSource } from '../model/spec.ts';
-import { type Declared, placeOf } from './layers.ts';
+import { type Declared, placeIn } from './layers.ts';
 import type { Fault } from './problems.ts';
 
 export const DEFAULT_METRICS_FILE = '/var/lib/node_exporter/textfile_collector/provision.prom';
@@ -12,11 +11,6 @@ export const DEFAULT_METRICS_FILE = '/var/lib/node_exporter/textfile_collector/p
 export interface OnNodeSections {
   executable?: { path?: string; upload?: string; url?: string; sha256?: string };
   driftCheck?: { every?: string; metricsFile?: string };
-}
-
-function placeIn(declared: Declared[], ...path: KeyPath): KeyPath {
-  const leaf = declared.findLast((candidate) => startsWith(candidate.path, path));
-  return leaf ? placeOf(leaf).slice(0, leaf.layer.length + path.length) : [];
 }
 
 export function onNodeFaults({ executable, driftCheck }: OnNodeSections, declared: Declared[]): Fault[] {
