@@ -1,8 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { $ } from 'zx';
 import { Reader } from '../../src/facts/reader.ts';
-import type { SshTarget } from '../../src/model/spec.ts';
-import { connectSsh } from '../../src/transport/ssh.ts';
 import { kubeletBinary } from '../lab/kubelets.ts';
 import { LabNode } from '../lab/node.ts';
 import { compare, type Subject } from './compare.ts';
@@ -40,7 +38,7 @@ beforeAll(async () => {
   // The node's own kubelet would answer changes to logind's delay with a drop-in.
   await node.vm.sh('systemctl stop kubelet containerd');
   await $`docker cp ${await kubeletBinary(OLD_KUBELET)} ${node.vm.id}:/opt/kubelet-old`;
-  const shell = await connectSsh({ ...node.ssh, sudo: true, hostKeyChecking: 'strict' } as SshTarget, 60_000);
+  const shell = await node.shell();
   reader = new Reader(shell);
   return () => shell.close();
 });

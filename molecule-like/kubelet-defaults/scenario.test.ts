@@ -5,7 +5,6 @@ import { Reader } from '../../src/facts/reader.ts';
 import { sameValue } from '../../src/formats/kubelet/config-keys.ts';
 import { FIELDS } from '../../src/formats/kubelet/fields.ts';
 import { getIn, leaves, startsWith } from '../../src/model/json.ts';
-import { connectSsh } from '../../src/transport/ssh.ts';
 import { labNode } from '../lab/scenario.ts';
 
 /** Where these are unset, the kubelet fills in the certificate that it makes for itself. */
@@ -18,7 +17,7 @@ describe("the inferred configuration is the kubelet's own", () => {
     await node().vm.sh(`lab switch-kubelet ${version}`);
     const minor = Number(version.split('.')[1]);
     const configz = await node().configz();
-    const shell = await connectSsh({ ...node().ssh, sudo: true, hostKeyChecking: 'strict' }, 60_000);
+    const shell = await node().shell();
     const inferred = await observe(new Reader(shell), ({ kubelet }) => kubelet.process.config).finally(() =>
       shell.close(),
     );

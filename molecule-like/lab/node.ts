@@ -6,6 +6,9 @@ import { join } from 'node:path';
 import { shellCommand } from '../../src/formats/shell.ts';
 import { getIn, type Json, type JsonObject } from '../../src/model/json.ts';
 import type { PodLayout } from '../../src/model/plan.ts';
+import type { SshTarget } from '../../src/model/spec.ts';
+import { Connector } from '../../src/transport/connector.ts';
+import type { Shell } from '../../src/transport/shell.ts';
 import { cloudImage } from './cloud-image.ts';
 import type { Container } from './container.ts';
 import type { Guest } from './guest.ts';
@@ -57,6 +60,11 @@ export class LabNode<G extends Guest = Vm> {
   get ssh(): JsonObject {
     const [identityFile, knownHostsFile] = [join(this.vm.folder, 'key'), join(this.vm.folder, 'known_hosts')];
     return { host: '127.0.0.1', port: this.vm.port, user: 'ops', identityFile, knownHostsFile };
+  }
+
+  /** The product's own way in, for a test of what it reads. */
+  shell(): Promise<Shell> {
+    return new Connector().connect(this.ssh as unknown as SshTarget, 60_000);
   }
 
   inventory(declared: JsonObject): JsonObject {
