@@ -25,10 +25,14 @@ export async function apply(context: HostContext, handOver?: HandOver): Promise<
   const { host, run, permissions, shell, signal } = context;
   const reader = new Reader(shell);
   const look = (): Promise<Look & { record?: RunRecord }> =>
-    observe(reader, (facts) => {
-      const outcome = propose(run.inventory, host.spec, facts, permissions);
-      return { facts, outcome, record: outcome.plan && runRecord(run, host.spec, outcome.plan, facts) };
-    });
+    observe(
+      reader,
+      (facts) => {
+        const outcome = propose(run.inventory, host.spec, facts, permissions);
+        return { facts, outcome, record: outcome.plan && runRecord(run, host.spec, outcome.plan, facts) };
+      },
+      host.spec,
+    );
 
   let { facts, outcome, record } = await look();
   if (facts.records.unfinishedRun && !facts.records.holder) {

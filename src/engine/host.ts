@@ -12,11 +12,15 @@ import type { HostContext } from './context.ts';
 import { otherOwner, propose } from './propose.ts';
 
 function check({ host, run, shell }: HostContext): Promise<Outcome> {
-  return observe(new Reader(shell), (facts) => {
-    const outcome = assess(host.spec, facts);
-    const owner = otherOwner(run.inventory, facts);
-    return owner ? { ...outcome, findings: [{ ...owner, severity: 'warning' }, ...outcome.findings] } : outcome;
-  });
+  return observe(
+    new Reader(shell),
+    (facts) => {
+      const outcome = assess(host.spec, facts);
+      const owner = otherOwner(run.inventory, facts);
+      return owner ? { ...outcome, findings: [{ ...owner, severity: 'warning' }, ...outcome.findings] } : outcome;
+    },
+    host.spec,
+  );
 }
 
 /** Against the spec that was last committed on the node. */
@@ -34,13 +38,17 @@ function selfCheck({ shell }: HostContext): Promise<Outcome> {
 }
 
 function plan({ host, run, permissions, shell }: HostContext): Promise<Outcome> {
-  return observe(new Reader(shell), (facts) => {
-    const { unfinishedRun, holder } = facts.records;
-    return {
-      ...propose(run.inventory, host.spec, facts, permissions),
-      abandoned: unfinishedRun !== undefined && !holder,
-    };
-  });
+  return observe(
+    new Reader(shell),
+    (facts) => {
+      const { unfinishedRun, holder } = facts.records;
+      return {
+        ...propose(run.inventory, host.spec, facts, permissions),
+        abandoned: unfinishedRun !== undefined && !holder,
+      };
+    },
+    host.spec,
+  );
 }
 
 /** It reads the journal alone, so it works whatever else is wrong with the node. */

@@ -69,7 +69,7 @@ export async function prove(
   for (;;) {
     const lookedAt = Date.now();
     try {
-      verdict = await observe(reader, (facts) => judge(facts, expectation, verdict.invocations));
+      verdict = await observe(reader, (facts) => judge(facts, expectation, verdict.invocations), expectation.spec);
     } catch (cause) {
       if (!(cause instanceof Refusal)) throw cause;
       verdict = { ...verdict, objections: cause.findings };

@@ -1,5 +1,7 @@
 // Everything known of a node: what was observed, and what follows from its files.
+
 import { lastFlag } from '../formats/kubelet/flags.ts';
+import type { Spec } from '../model/spec.ts';
 import { type LiveContainerd, readContainerd } from './containerd/live.ts';
 import { type NextContainerd, resolveContainerd } from './containerd/next.ts';
 import type { FileTree } from './file-tree.ts';
@@ -11,6 +13,7 @@ import { NodeFiles } from './node-files.ts';
 import type { Questions, Reader } from './reader.ts';
 import { latestRun, type Records, resolveRecords } from './records.ts';
 import { otherRuntime, readSystem, type System } from './system.ts';
+import { touchUsualFiles } from './usual-files.ts';
 
 export interface Observation {
   system: System;
@@ -45,17 +48,19 @@ function refuseOtherRuntime({ flags, config }: NextKubelet, minor: number): void
   if (dockershim || endpoint.includes('docker')) throw otherRuntime('Docker');
 }
 
-/** Reads the node, and gives its facts to `judge`, a pure function that may look at any file. */
-export async function observe<T>(reader: Reader, judge: (facts: Facts) => T): Promise<T> {
+/** Reads the node, and gives its facts to `judge`, a pure function that may look at any file. `spec` hints at which. */
+export async function observe<T>(reader: Reader, judge: (facts: Facts) => T, spec: Spec = {}): Promise<T> {
   const nodeFiles = new NodeFiles(reader);
   // The latest run is read before any other file. A run that opens later then shows when ours opens.
-  const [, system, logind] = await Promise.all([nodeFiles.resolve(latestRun), readSystem(reader), readLogind(reader)]);
+  const first = Promise.all([nodeFiles.resolve(latestRun), readSystem(reader), readLogind(reader)]);
+  // Whatever is wrong with a file is reported by the reader that needs it.
+  const usual = nodeFiles.resolve((files) => touchUsualFiles(files, spec)).catch(() => {});
+  const [, system, logind] = await first;
   const [kubelet, skippedDirectives, containerd] = await Promise.all([
     readKubelet(reader, nodeFiles, system),
     readSkippedDirectives(reader, nodeFiles),
     readContainerd(reader, nodeFiles, system),
-    // Only to fetch logind's files beside the others.
-    nodeFiles.resolve((files) => resolveLogind(files, system.systemdVersion)),
+    usual,
   ]);
   const observation = { system, kubelet: { ...kubelet, skippedDirectives }, containerd, logind };
   return nodeFiles.resolve((files, questions) => {

@@ -32,11 +32,11 @@ export class NodeFiles {
         // A verdict that was reached without all the files means nothing.
         if (complete()) throw cause;
       }
-      // Nor does a question.
-      if (missed.size === 0)
-        await Promise.all([...unasked].map(async ([key, ask]) => this.answers.set(key, await ask())));
       for (const queries of missed.values()) if (queries.size > 1) queries.delete('stat');
-      await Promise.all([...missed].flatMap(([path, queries]) => [...queries].map((query) => this.fetch(query, path))));
+      await Promise.all([
+        ...[...missed].flatMap(([path, queries]) => [...queries].map((query) => this.fetch(query, path))),
+        ...[...unasked].map(async ([key, ask]) => void this.answers.set(key, await ask())),
+      ]);
     }
     const message = `The configuration's directories or imports nest more than ${MAX_ROUNDS} deep.`;
     throw new Refusal('nesting-too-deep', { message, remedy: 'Flatten them.' });
@@ -56,6 +56,8 @@ export class NodeFiles {
 
   private fetch(query: Query, path: string): Promise<void> {
     const key = `${query} ${path}`;
+    const reading = query === 'stat' && this.fetches.get(`read ${path}`);
+    if (reading) return reading;
     const fetching = this.fetches.get(key) ?? this.describe(query, path);
     this.fetches.set(key, fetching);
     return fetching;

@@ -1,6 +1,7 @@
 import { type AST, getStaticTOMLValue, parseTOML, ParseError as TomlError } from 'toml-eslint-parser';
 import { getIn, type Json, type JsonObject, type KeyPath, samePath, startsWith } from '../model/json.ts';
 import { type KeyEditor, ParseError } from './key-editor.ts';
+import { remembered } from './remembered.ts';
 import { indentAt, insertLinesAfter, lineBreakOf, lineStart, removeLines, removeListItem, splice } from './text.ts';
 
 /** The top level, a `[table]` or an inline table, with the keys written directly in it. */
@@ -20,9 +21,7 @@ function parseTree(text: string): AST.TOMLProgram {
   }
 }
 
-export function parseToml(text: string): JsonObject {
-  return getStaticTOMLValue(parseTree(text)) as JsonObject;
-}
+export const parseToml = remembered((text) => getStaticTOMLValue(parseTree(text)) as JsonObject);
 
 function containersOf(text: string): Container[] {
   const found: Container[] = [];

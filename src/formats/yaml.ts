@@ -11,6 +11,7 @@ import {
 } from 'yaml';
 import { isObject, type Json, type KeyPath, setIn } from '../model/json.ts';
 import { type KeyEditor, ParseError } from './key-editor.ts';
+import { remembered } from './remembered.ts';
 import { insertLinesAfter, lineAt, lineBreakOf, lineStart, removeLines, removeListItem, splice } from './text.ts';
 
 export interface YamlFile {
@@ -26,7 +27,16 @@ function parseTree(text: string, uniqueKeys = false): Document {
   return document;
 }
 
+const [parseLeniently, parseStrictly] = [
+  remembered((text) => parseFile(text, false)),
+  remembered((text) => parseFile(text, true)),
+];
+
 export function parseYaml(text: string, { uniqueKeys = false } = {}): YamlFile {
+  return (uniqueKeys ? parseStrictly : parseLeniently)(text);
+}
+
+function parseFile(text: string, uniqueKeys: boolean): YamlFile {
   const document = parseTree(text, uniqueKeys);
   const lineOf = (path: KeyPath): number | undefined => {
     const pair = trailTo(document, path).findLast((level) => level.pair)?.pair;

@@ -61,6 +61,7 @@ export class Session implements Shell {
   private readonly stderr: Frames;
   private readonly requests: Request[] = [];
   private unsent = '';
+  private unanswered = 0;
   private deadline: NodeJS.Timeout | undefined;
   private failure: TransportError | undefined;
 
@@ -106,8 +107,11 @@ export class Session implements Shell {
     this.streams.destroy();
   }
 
+  /** What is asked while replies are still coming waits for the last of them, and then travels as one. */
   private flush(): void {
-    if (!this.failure) this.streams.stdin.write(this.unsent);
+    if (this.failure || this.unanswered > 0 || this.unsent === '') return;
+    this.streams.stdin.write(this.unsent);
+    this.unanswered = this.requests.length;
     this.unsent = '';
   }
 
@@ -123,6 +127,7 @@ export class Session implements Shell {
       this.stderr.ready.shift();
       this.requests.shift()?.resolve({ code: Number(trailer), stdout: body, stderr: errors.toString().trim() });
       this.startDeadline();
+      if (--this.unanswered === 0) setImmediate(() => this.flush());
     }
   }
 

@@ -5,8 +5,8 @@ import type { CgroupVersion } from '../../model/spec.ts';
 import type { Facts } from '../facts.ts';
 import type { FileTree } from '../file-tree.ts';
 import { unsupportedBoot } from './boot.ts';
-import { BLS_ENTRIES, BLS_ENV, type PlacesBoot, resolveBls, resolveSystemdBoot } from './entries.ts';
-import { GRUB_CONFIG, type GrubBoot, resolveGrub } from './grub.ts';
+import { BLS_ENTRIES, BLS_ENV, KERNEL_CMDLINE, type PlacesBoot, resolveBls, resolveSystemdBoot } from './entries.ts';
+import { GRUB_CONFIG, GRUB_ENV, type GrubBoot, grubDropIns, resolveGrub } from './grub.ts';
 import { findFirmwareConfig, resolveRaspberryPi } from './raspberry-pi.ts';
 
 export type Boot = (GrubBoot | PlacesBoot) & { running: string[] };
@@ -52,6 +52,24 @@ function resolveLoader(facts: Facts, running: string[]): GrubBoot | PlacesBoot {
   if (firmwareConfig) return resolveRaspberryPi(files, firmwareConfig);
   const none = 'This node has no boot loader that provision knows; a hypervisor or the network may start its kernel.';
   throw unsupportedBoot(describe(files, OTHER_LOADERS) ?? none);
+}
+
+/** What `resolveBoot` will probably want, whichever the loader is. */
+export function touchBootFiles(files: FileTree): void {
+  describe(files, MANAGED_OTHERWISE);
+  files.stat('/usr/sbin/update-grub');
+  for (const path of [
+    '/proc/cmdline',
+    efiVariable('LoaderInfo'),
+    GRUB_CONFIG,
+    GRUB_ENV,
+    BLS_ENV,
+    '/etc/default/grub',
+    KERNEL_CMDLINE,
+  ])
+    files.read(path);
+  for (const path of grubDropIns(files)) files.read(path);
+  for (const root of ['/boot', '/boot/efi', '/efi']) files.list(`${root}/loader/entries`);
 }
 
 /** Throws `Refusal` for a loader that cannot be managed. */

@@ -4,13 +4,20 @@ import { parseToml } from '../../formats/toml.ts';
 import { atLeast } from '../../formats/version.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { PodLayout } from '../../model/plan.ts';
+import type { Reply } from '../../transport/shell.ts';
 import type { NodeFiles } from '../node-files.ts';
-import type { Reader } from '../reader.ts';
+import type { Answer, Reader } from '../reader.ts';
 import { type System, unsupported } from '../system.ts';
 import { findProgram, versionIn } from '../systemd/program.ts';
 import { complaintIn, readComplaint } from '../systemd/service.ts';
 import { type Handlers, handlersOfStatus } from './handlers.ts';
-import { type InstalledContainerd, inputsOf, resolveContainerd } from './next.ts';
+import {
+  type InstalledContainerd,
+  inputsOf,
+  type NextContainerd,
+  resolveContainerd,
+  USUAL_CONTAINERD,
+} from './next.ts';
 
 const GRPC_HEADER_BYTES = 5;
 const CURL_TIMED_OUT = 28;
@@ -44,19 +51,28 @@ function networkFaultIn(reply: Buffer): string | undefined {
 
 export async function readContainerd(reader: Reader, nodeFiles: NodeFiles, system: System): Promise<LiveContainerd> {
   const program = await findProgram(reader, nodeFiles, 'containerd');
-  const version = versionIn(await program.ask(['--version']), program);
+  // Without the flag in between, one that lacks its value would swallow "config", and a daemon might start.
+  const dump = [...program.arguments, '--log-level=warn', 'config', 'dump'];
+  const question = (next: NextContainerd): Promise<[Answer, Reply, Reply]> =>
+    Promise.all([
+      program.ask(dump, inputsOf(next)),
+      reader.call('cri_status', next.socket),
+      reader.call('list_containers', next.stateDirectory),
+    ]);
+  const resolve = (installed: InstalledContainerd): Promise<NextContainerd> =>
+    nodeFiles.resolve((files) => resolveContainerd(files, installed));
+  // Its files and socket hardly ever depend on the version, so they are asked about beside it.
+  const guess = await resolve(USUAL_CONTAINERD);
+  const [said, guessed] = await Promise.all([program.ask(['--version']), question(guess)]);
+  const version = versionIn(said, program);
   if (!atLeast(version, 1, 6))
     throw unsupported(`This node has containerd ${version.join('.')}.`, 'Upgrade it to 1.6 or later.');
 
-  const next = await nodeFiles.resolve((files) => resolveContainerd(files, { version }));
+  const next = await resolve({ version });
   const inputs = inputsOf(next);
-  // Without the flag in between, one that lacks its value would swallow "config", and a daemon might start.
-  const dump = [...program.arguments, '--log-level=warn', 'config', 'dump'];
-  const [dumped, status, containers] = await Promise.all([
-    program.ask(dump, inputs),
-    reader.call('cri_status', next.socket),
-    reader.call('list_containers', next.stateDirectory),
-  ]);
+  const asGuessed =
+    inputs === inputsOf(guess) && next.socket === guess.socket && next.stateDirectory === guess.stateDirectory;
+  const [dumped, status, containers] = asGuessed ? guessed : await question(next);
   const config = status.code === 0 ? configInStatus(status.stdout) : undefined;
   return {
     installed: {

@@ -17,6 +17,9 @@ export interface InstalledContainerd {
   dumpError?: string;
 }
 
+/** For a guess, while the binary has not yet answered. */
+export const USUAL_CONTAINERD: InstalledContainerd = { version: [1, 7, 0] };
+
 export interface NextContainerd extends ContainerdConfig {
   unit: Unit;
   socket: string;

@@ -20,6 +20,8 @@ import type { InstalledKubelet } from './next.ts';
 
 /** The last thing that the container manager creates as it starts. The path ignores --root-dir. */
 const DEVICE_PLUGIN_SOCKET = '/var/lib/kubelet/device-plugins/kubelet.sock';
+/** Asked at once, since the address is known only a round trip later. */
+const USUAL_HEALTHZ = 'http://127.0.0.1:10248/healthz';
 const LONG_UP_SECONDS = 300;
 
 export interface KubeletProcess extends Omit<StartedRecord['kubelet'], 'invocation'> {
@@ -97,12 +99,14 @@ async function readProcess(
   return nodeFiles.resolve((files) => startingInputs(files, system, process));
 }
 
-async function answersHealthz(reader: Reader, { healthzBindAddress, healthzPort }: JsonObject): Promise<boolean> {
-  if (healthzPort === 0) return true;
+function healthzUrl({ healthzBindAddress, healthzPort }: JsonObject): string {
   const address = String(healthzBindAddress)
     .replace(/^0\.0\.0\.0$/, '127.0.0.1')
     .replace(/^::$/, '::1');
-  const url = `http://${address.includes(':') ? `[${address}]` : address}:${healthzPort}/healthz`;
+  return `http://${address.includes(':') ? `[${address}]` : address}:${healthzPort}/healthz`;
+}
+
+async function answers(reader: Reader, url: string): Promise<boolean> {
   return (await reader.ask('curl', '-q', '--fail', '--silent', '--globoff', '--noproxy', '*', '--max-time', '10', url))
     .ok;
 }
@@ -113,18 +117,25 @@ async function isHealthy(
   nodeFiles: NodeFiles,
   system: System,
   process: KubeletProcess,
+  usualUrlAnswers: boolean,
 ): Promise<boolean> {
   const { config, initialized } = await nodeFiles.resolve((files) => ({
     config: process.config ?? resolveConfig(files, process.flags, process.minor).values,
     initialized: (files.stat(DEVICE_PLUGIN_SOCKET)?.changedAt ?? 0) >= (startedAt(files, system.kubelet) ?? 0),
   }));
   const longUp = system.uptime - system.kubelet.startedAtUptime > LONG_UP_SECONDS;
-  return (initialized || longUp) && answersHealthz(reader, config);
+  if (!initialized && !longUp) return false;
+  const url = healthzUrl(config);
+  return config.healthzPort === 0 || (url === USUAL_HEALTHZ ? usualUrlAnswers : answers(reader, url));
 }
 
 export async function readKubelet(reader: Reader, nodeFiles: NodeFiles, system: System): Promise<LiveKubelet> {
   const installing = readInstalled(reader, nodeFiles);
-  const [installed, process] = await Promise.all([installing, readProcess(reader, nodeFiles, system, installing)]);
-  const healthy = process !== undefined && (await isHealthy(reader, nodeFiles, system, process));
+  const [installed, process, usualUrlAnswers] = await Promise.all([
+    installing,
+    readProcess(reader, nodeFiles, system, installing),
+    system.kubelet.pid !== 0 && answers(reader, USUAL_HEALTHZ),
+  ]);
+  const healthy = process !== undefined && (await isHealthy(reader, nodeFiles, system, process, usualUrlAnswers));
   return { installed, process, healthy, complaint: healthy ? undefined : await readComplaint(reader, system.kubelet) };
 }

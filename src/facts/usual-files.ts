@@ -1,0 +1,53 @@
+// Each file that is found only through another costs a round trip. So the usual ones are asked for at the start.
+// A wrong guess here costs time, and can change no result.
+import { NEWEST_MINOR } from '../formats/kubelet/fields.ts';
+import { parseFlags } from '../formats/kubelet/flags.ts';
+import type { Spec } from '../model/spec.ts';
+import { touchBootFiles } from './boot/index.ts';
+import { resolveContainerd, USUAL_CONTAINERD } from './containerd/next.ts';
+import type { FileTree } from './file-tree.ts';
+import { swapAtBoot } from './kernel/swap.ts';
+import { liveSysctl, resolveSysctls } from './kernel/sysctl.ts';
+import { resolveConfig } from './kubelet/config.ts';
+import { resolveLogind } from './logind.ts';
+import { resolveRecords } from './records.ts';
+import { CONTAINERD, KUBELET } from './system.ts';
+import { resolveCommand } from './systemd/command.ts';
+import { configDirectories } from './systemd/drop-ins.ts';
+import { resolveUnit } from './systemd/unit.ts';
+
+const READ = [
+  ...['config.yaml', 'kubeadm-flags.env', 'cpu_manager_state', 'memory_manager_state'].map(
+    (name) => `/var/lib/kubelet/${name}`,
+  ),
+  ...['/etc/default/kubelet', '/etc/sysconfig/kubelet', '/etc/containerd/config.toml'],
+];
+const LISTED = ['/etc/kubernetes/kubelet.conf.d', '/etc/containerd/conf.d'];
+const LOOKED_AT = [
+  ...['/usr/bin', '/usr/local/bin'].flatMap((folder) => [`${folder}/kubelet`, `${folder}/containerd`]),
+  ...[KUBELET, CONTAINERD].map((unit) => `/run/systemd/units/invocation:${unit}`),
+  ...['/var/lib/kubelet/device-plugins/kubelet.sock', '/etc/kubernetes/kubelet.conf'],
+];
+
+function touchDeclared(files: FileTree, { cgroup, kernel, kubelet, swap, files: declared = {} }: Spec): void {
+  for (const path of Object.keys(declared)) files.read(path);
+  if (swap === false) swapAtBoot(files, Infinity);
+  if (kernel?.sysctl || kubelet?.config?.protectKernelDefaults) resolveSysctls(files);
+  for (const key of Object.keys(kernel?.sysctl ?? {})) liveSysctl(files, key);
+  for (const name of Object.keys(kernel?.modules ?? {}))
+    files.read(`/sys/module/${name.replaceAll('-', '_')}/initstate`);
+  if (kernel?.modules) for (const folder of configDirectories(files, 'modules-load.d')) files.list(folder);
+  if (cgroup?.version || kernel?.cmdline || kernel?.cmdlineRemove) touchBootFiles(files);
+}
+
+export function touchUsualFiles(files: FileTree, spec: Spec): void {
+  for (const path of READ) files.read(path);
+  for (const path of LISTED) files.list(path);
+  for (const path of LOOKED_AT) files.stat(path);
+  touchDeclared(files, spec);
+  resolveLogind(files, Infinity);
+  resolveRecords(files);
+  const command = resolveCommand(files, resolveUnit(files, KUBELET));
+  resolveConfig(files, parseFlags(command?.arguments ?? []), NEWEST_MINOR);
+  resolveContainerd(files, USUAL_CONTAINERD);
+}

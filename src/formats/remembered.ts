@@ -1,0 +1,11 @@
+const MOST_TEXTS = 256;
+
+/** A file is parsed again at each look, and a fleet's files are mostly the same. The results must not be changed. */
+export function remembered<T>(parse: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>();
+  return (text) => {
+    if (known.size >= MOST_TEXTS) known.clear();
+    if (!known.has(text)) known.set(text, parse(text));
+    return known.get(text) as T;
+  };
+}
