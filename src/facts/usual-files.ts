@@ -6,7 +6,7 @@ import type { Spec } from '../model/spec.ts';
 import { touchBootFiles } from './boot/index.ts';
 import { resolveContainerd, USUAL_CONTAINERD } from './containerd/next.ts';
 import type { FileTree } from './file-tree.ts';
-import { swapAtBoot } from './kernel/swap.ts';
+import { liveSwap, swapAtBoot } from './kernel/swap.ts';
 import { liveSysctl, resolveSysctls } from './kernel/sysctl.ts';
 import { resolveConfig } from './kubelet/config.ts';
 import { resolveLogind } from './logind.ts';
@@ -22,7 +22,7 @@ const READ = [
   ),
   ...['/etc/default/kubelet', '/etc/sysconfig/kubelet', '/etc/containerd/config.toml'],
 ];
-const LISTED = ['/etc/kubernetes/kubelet.conf.d', '/etc/containerd/conf.d'];
+const LISTED = ['/etc/kubernetes/kubelet.conf.d', '/etc/kubernetes/provision.conf.d', '/etc/containerd/conf.d'];
 const LOOKED_AT = [
   ...['/usr/bin', '/usr/local/bin'].flatMap((folder) => [`${folder}/kubelet`, `${folder}/containerd`]),
   ...[KUBELET, CONTAINERD].map((unit) => `/run/systemd/units/invocation:${unit}`),
@@ -31,7 +31,10 @@ const LOOKED_AT = [
 
 function touchDeclared(files: FileTree, { cgroup, kernel, kubelet, swap, files: declared = {} }: Spec): void {
   for (const path of Object.keys(declared)) files.read(path);
-  if (swap === false) swapAtBoot(files, Infinity);
+  if (swap === false) {
+    swapAtBoot(files, Infinity);
+    liveSwap(files);
+  }
   if (kernel?.sysctl || kubelet?.config?.protectKernelDefaults) resolveSysctls(files);
   for (const key of Object.keys(kernel?.sysctl ?? {})) liveSysctl(files, key);
   for (const name of Object.keys(kernel?.modules ?? {}))

@@ -63,6 +63,10 @@ export class Draft {
     const entry = this.original.stat(path);
     if (entry?.link) throw cannotEdit(path, `it is a link to ${entry.link}`, 'Remove the link, or manage its target.');
     if (entry && entry.kind !== 'file') throw cannotEdit(path, 'it is not a regular file', 'Remove it.');
+    if (entry) {
+      this.put(path, content, attributes);
+      return;
+    }
     let parent = posix.dirname(path);
     while (!this.files.stat(parent) && parent !== '/') parent = posix.dirname(parent);
     if (this.files.stat(parent)?.kind !== 'directory')
