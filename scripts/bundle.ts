@@ -1,7 +1,11 @@
-// The whole command-line program as one CommonJS file.
+// The command-line program in a few files, since loading hundreds of modules would be most of its start-up.
+
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { build, type Plugin } from 'esbuild';
+import standalone from 'ajv/dist/standalone/index.js';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { INVENTORY_SCHEMA } from '../src/inventory/schema.ts';
+import { newAjv } from '../src/inventory/validator.ts';
 
 export const ROOT = join(import.meta.dirname, '..');
 
@@ -26,14 +30,41 @@ const noAddons: Plugin = {
   },
 };
 
-export async function bundle(outfile: string): Promise<void> {
+const compiledSchema: Plugin = {
+  name: 'compiled schema',
+  setup({ onLoad }) {
+    const ajv = newAjv({ source: true, esm: true });
+    const code = standalone(ajv, ajv.compile(INVENTORY_SCHEMA));
+    onLoad({ filter: /inventory\/validator\.ts$/ }, () => ({
+      contents: `${code};export const validator = () => validate;`,
+    }));
+  },
+};
+
+const COMMON: BuildOptions = {
+  entryPoints: [join(ROOT, 'src/cli/main.ts')],
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+};
+
+/** As the single executable needs it. */
+export async function bundleAsOneFile(outfile: string): Promise<void> {
+  await build({ ...COMMON, outfile, format: 'cjs', plugins: [shippedFiles, compiledSchema, noAddons] });
+}
+
+/** Split, so that a command loads only what it needs. ssh2 stays outside, with its addons. */
+export async function bundleBin(outdir: string): Promise<void> {
+  const banner = {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  };
   await build({
-    entryPoints: [join(ROOT, 'src/cli/main.ts')],
-    outfile,
-    bundle: true,
-    platform: 'node',
-    target: 'node20',
-    format: 'cjs',
-    plugins: [shippedFiles, noAddons],
+    ...COMMON,
+    outdir,
+    format: 'esm',
+    splitting: true,
+    external: ['ssh2', 'zx'],
+    banner,
+    plugins: [shippedFiles, compiledSchema],
   });
 }

@@ -14,7 +14,7 @@ import {
 } from '../model/json.ts';
 import { sameKernelKey } from './cmdline.ts';
 import type { Fault } from './problems.ts';
-import { SECTION_NAMES } from './schema.ts';
+import { SECTION_NAMES } from './sections.ts';
 
 export interface Declared extends Leaf {
   /** The layer that it is written in, such as `groups.workers`. */

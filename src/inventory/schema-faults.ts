@@ -1,10 +1,11 @@
 // ajv's errors, in words that say what to write instead.
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import type { ErrorObject } from 'ajv';
 import { closest } from '../formats/suggest.ts';
 import { isObject, type Json, type KeyPath } from '../model/json.ts';
 import { adviceFor } from './misplaced-keys.ts';
 import type { Fault } from './problems.ts';
-import { INVENTORY_SCHEMA, SECTION_NAMES } from './schema.ts';
+import { SECTION_NAMES } from './sections.ts';
+import { validator } from './validator.ts';
 
 const TYPE_NAMES: Record<string, string> = {
   object: 'a map',
@@ -118,22 +119,8 @@ function explain({
   }
 }
 
-function compileSchema(): ValidateFunction {
-  const ajv = new Ajv({
-    allErrors: true,
-    verbose: true,
-    allowUnionTypes: true,
-    inlineRefs: false,
-    validateSchema: false,
-    code: { optimize: false },
-  });
-  return ajv.addKeyword('patternErrorMessage').compile(INVENTORY_SCHEMA);
-}
-
-let validate: ValidateFunction | undefined;
-
 export function schemaFaults(data: Json): Fault[] {
-  validate ??= compileSchema();
+  const validate = validator();
   validate(data);
   // A value of the wrong type also fails its enum. One fault a value is enough.
   const wrongType = new Set(

@@ -8,6 +8,7 @@ import { isListDirective } from '../formats/unit-file.ts';
 import { isObject, type Json, type JsonObject, objectIn, setIn } from '../model/json.ts';
 import { SSH_PATTERNS } from './ansible-ssh.ts';
 import { DEFAULT_METRICS_FILE } from './on-node.ts';
+import { SECTION_NAMES } from './sections.ts';
 import { SERVICE_DIRECTIVES, UNIT_DIRECTIVES } from './unit-directives.ts';
 
 const NAME = matching('^[A-Za-z\\d][\\w.-]*$', 'a name of ASCII letters, digits, dots, dashes and underscores');
@@ -286,8 +287,6 @@ const SECTIONS: JsonObject = {
   },
   vars: { description: 'Any values, for templates.', type: 'object' },
 };
-
-export const SECTION_NAMES = Object.keys(SECTIONS);
 
 function layer(more: JsonObject = {}): JsonObject {
   const sections = Object.fromEntries(SECTION_NAMES.map((name) => [name, reference(name)]));
