@@ -1,4 +1,5 @@
 // An inventory file as data, with the line of every key.
+
 import {
   type Document,
   isAlias,
@@ -14,13 +15,12 @@ import {
   type YAMLError,
 } from 'yaml';
 import type { Json, KeyPath } from '../model/json.ts';
+import { MAX_ALIAS_EXPANSIONS, MAX_EXPANDED_VALUES, MAX_NESTING } from './limits.ts';
 import { type Fault, InventoryError, type InventoryProblem } from './problems.ts';
-
-const MAX_ALIAS_EXPANSIONS = 200_000;
 
 const SYNTAX_REMEDIES: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'Indent with spaces.',
-  DUPLICATE_KEY: 'Keep one of the two.',
+  RESOURCE_EXHAUSTION: `Nest no deeper than ${MAX_NESTING} levels.`,
   MULTIPLE_DOCS: 'An inventory is one YAML document.',
   TAG_RESOLVE_FAILED: 'Put the value in quotes if the ! is part of it.',
 };
@@ -83,13 +83,30 @@ function mergedInto(merge: Pair | undefined): unknown[] {
   return isSeq(merge?.value) ? merge.value.items : [merge?.value];
 }
 
+function repeatedKeys(node: unknown): Pair[] {
+  const seen = new Set<unknown>();
+  return (isMap(node) ? node.items : []).filter(
+    ({ key }) => isScalar(key) && seen.size === seen.add(key.source ?? key.value).size,
+  );
+}
+
+/** Through JSON, so that aliases become copies and one that contains itself is caught here. */
+function expanded(document: Document): Json {
+  let values = 0;
+  const count = (_: string, value: unknown): unknown => {
+    if (++values > MAX_EXPANDED_VALUES) throw new Error(`they come to more than ${MAX_EXPANDED_VALUES} values`);
+    return value;
+  };
+  return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSIONS }), count));
+}
+
 function offsetOf(entry: unknown): number {
   const node = isPair(entry) ? entry.key : entry;
   return (isNode(node) && node.range?.[0]) || 0;
 }
 
 function syntaxRemedy({ code }: YAMLError, line: string): string {
-  if (/\[\w+:\w+(:\d+)?\]/.test(line) && code !== 'DUPLICATE_KEY') return 'Put a name with a range in quotes.';
+  if (/\[\w+:\w+(:\d+)?\]/.test(line)) return 'Put a name with a range in quotes.';
   return SYNTAX_REMEDIES[code] ?? 'Check the indentation, quotes and brackets, here and in the lines above.';
 }
 
@@ -108,7 +125,14 @@ export function parseInventory(file: string, source: string): InventoryDocument 
   });
   if (unreadable.length > 0) throw new InventoryError(unreadable.slice(0, 1));
 
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
+  // The parser's own search for duplicate keys is quadratic.
+  const document = parseDocument(text, {
+    lineCounter,
+    merge: true,
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
   const syntax: InventoryProblem[] = [...document.errors, ...document.warnings].map((error) => ({
     ...at(error.pos[0]),
     message: `invalid YAML: ${error.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : error.message}`,
@@ -116,7 +140,18 @@ export function parseInventory(file: string, source: string): InventoryDocument 
   }));
   const anchors = new Set<string>();
   visit(document, {
-    Node(_, node) {
+    Node(_, node, ancestors) {
+      if (ancestors.length > 2 * MAX_NESTING) {
+        const message = `this nests more than ${MAX_NESTING} levels deep`;
+        throw new InventoryError([{ ...at(offsetOf(node)), message, remedy: 'Flatten it.' }]);
+      }
+      for (const pair of repeatedKeys(node)) {
+        syntax.push({
+          ...at(offsetOf(pair)),
+          message: 'invalid YAML: Map keys must be unique',
+          remedy: 'Keep one of the two.',
+        });
+      }
       if (node.anchor) anchors.add(node.anchor);
       if (!isAlias(node) || anchors.has(node.source)) return;
       const remedy = `Define &${node.source} above it, or put the value in quotes.`;
@@ -135,8 +170,7 @@ export function parseInventory(file: string, source: string): InventoryDocument 
   keepNumbersAsWritten(document);
   let data: Json;
   try {
-    // Through JSON, so that aliases become copies and one that contains itself is caught here.
-    data = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSIONS })));
+    data = expanded(document);
   } catch (cause) {
     const message = `the aliases cannot be expanded: ${(cause as Error).message.split('\n')[0]}`;
     throw new InventoryError([{ file, message, remedy: 'Write the repeated parts out, or move them to a group.' }]);

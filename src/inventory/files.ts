@@ -1,5 +1,5 @@
 // The `files` section: which paths it may name, and its templates.
-import { readFileSync } from 'node:fs';
+
 import { posix } from 'node:path';
 import type { TemplateDelegate } from 'handlebars';
 import { isOwnName } from '../formats/drop-in-order.ts';
@@ -8,6 +8,7 @@ import { where } from '../model/finding.ts';
 import type { JsonObject, KeyPath } from '../model/json.ts';
 import type { FileSpec } from '../model/spec.ts';
 import { type Declared, placeIn } from './layers.ts';
+import { MAX_TEMPLATE_MIB, readAtMost } from './limits.ts';
 import type { Fault } from './problems.ts';
 
 export type DeclaredFile = Omit<FileSpec, 'content'> & { content?: string; template?: string };
@@ -117,7 +118,9 @@ export class FileRenderer {
   private compile(template: string): TemplateDelegate {
     const known = this.compiled.get(template);
     if (known) return known;
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(this.localPath(template)));
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(
+      readAtMost(this.localPath(template), MAX_TEMPLATE_MIB),
+    );
     const compiled = compileTemplate(text.replaceAll('\r\n', '\n'));
     this.compiled.set(template, compiled);
     return compiled;

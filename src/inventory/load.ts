@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { getIn, isObject } from '../model/json.ts';
 import type { Inventory } from '../model/spec.ts';
@@ -6,6 +5,7 @@ import { addAnsibleHosts } from './ansible.ts';
 import { parseInventory } from './document.ts';
 import { HostResolver } from './hosts.ts';
 import { blankWithdrawals } from './layers.ts';
+import { MAX_INVENTORY_MIB, readAtMost } from './limits.ts';
 import { findMembers } from './membership.ts';
 import { InventoryError } from './problems.ts';
 import { schemaFaults } from './schema-faults.ts';
@@ -45,11 +45,15 @@ export function resolveInventory(file: string, text: string, group?: string): In
   );
 }
 
+function readInventory(file: string): string {
+  try {
+    return readAtMost(file, MAX_INVENTORY_MIB).toString();
+  } catch (cause) {
+    const message = `cannot be read: ${(cause as Error).message}`;
+    throw new InventoryError([{ file, message, remedy: 'Give the path of an inventory file.' }]);
+  }
+}
+
 export async function loadInventory(file: string, group?: string): Promise<Inventory> {
-  const text = await readFile(file, 'utf8').catch((cause: Error) => {
-    throw new InventoryError([
-      { file, message: `cannot be read: ${cause.message}`, remedy: 'Give the path of an inventory file.' },
-    ]);
-  });
-  return resolveInventory(file, text, group);
+  return resolveInventory(file, readInventory(file), group);
 }

@@ -3,8 +3,9 @@
 import { closest } from '../formats/suggest.ts';
 import { getIn, type Json, type KeyPath, objectIn } from '../model/json.ts';
 import type { SshTarget } from '../model/spec.ts';
+import { MAX_HOSTS } from './limits.ts';
 import type { Fault } from './problems.ts';
-import { expandRanges, MAX_HOSTS, RangeSyntaxError } from './ranges.ts';
+import { expandRanges, RangeSyntaxError } from './ranges.ts';
 import { addressFaults } from './rules.ts';
 
 export interface Member {

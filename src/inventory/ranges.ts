@@ -1,4 +1,4 @@
-export const MAX_HOSTS = 100_000;
+import { MAX_HOSTS } from './limits.ts';
 
 export class RangeSyntaxError extends Error {}
 
