@@ -5,7 +5,7 @@ export function protobufFields(message: Buffer, wanted: number): (Buffer | numbe
   const varint = (): number => {
     let value = 0;
     for (let scale = 1; ; scale *= 128) {
-      const byte = message.readUInt8(offset++);
+      const byte = message[offset++] ?? 0;
       value += (byte & 0x7f) * scale;
       if (byte < 0x80) return value;
     }
