@@ -17,6 +17,20 @@ function transport(name: string, files: string): TestProjectConfiguration {
   };
 }
 
+function onVms(name: string, files: string): TestProjectConfiguration {
+  return {
+    test: {
+      name,
+      include: [files],
+      globalSetup: 'molecule-like/lab/setup.ts',
+      // One emulated machine keeps two cores busy.
+      fileParallelism: false,
+      testTimeout: 15 * MINUTE,
+      hookTimeout: 30 * MINUTE,
+    },
+  };
+}
+
 export default defineConfig({
   test: {
     projects: [
@@ -49,17 +63,8 @@ export default defineConfig({
           hookTimeout: 5 * MINUTE,
         },
       },
-      {
-        test: {
-          name: 'nodes',
-          include: ['molecule-like/*/scenario.test.ts'],
-          globalSetup: 'molecule-like/lab/setup.ts',
-          // One emulated machine keeps two cores busy.
-          fileParallelism: false,
-          testTimeout: 15 * MINUTE,
-          hookTimeout: 15 * MINUTE,
-        },
-      },
+      onVms('nodes', 'molecule-like/*/scenario.test.ts'),
+      onVms('matrix', 'molecule-like/matrix/*.test.ts'),
     ],
   },
 });

@@ -28,7 +28,7 @@ const runningPod = () =>
   cluster.kubectl('get', 'pods', '-l', 'app=web', '--field-selector=status.phase=Running', '-o', 'name');
 
 describe('a node in a cluster', () => {
-  const node = sharedNode(() => LabNode.create('healthy', cluster.port));
+  const node = sharedNode(() => LabNode.create('healthy', { serverPort: cluster.port }));
   let pod: string;
 
   test('prepare: it joins, and runs a pod that a budget protects', async () => {

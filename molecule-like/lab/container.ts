@@ -1,4 +1,5 @@
 // One container that runs systemd, containerd, a kubelet and the lab's pod on the machine's kernel.
+import { readFileSync } from 'node:fs';
 import { copyFile, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,14 +7,21 @@ import { GenericContainer, type StartedTestContainer, Wait } from 'testcontainer
 import { containerImage } from './container-image.ts';
 import { imported } from './docker.ts';
 import { Guest } from './guest.ts';
+import { LAB } from './machine.ts';
 
-const READY = 'lab healthy && lab pod-running && lab holds-lock';
+const STATES = {
+  joined: { command: ['/opt/lab/boot'], ready: 'lab healthy && lab pod-running && lab holds-lock' },
+  unjoined: {
+    command: ['sh', '-c', readFileSync(join(LAB, 'unjoined.sh'), 'utf8')],
+    ready: 'systemctl is-active containerd',
+  },
+};
 
 /** Never privileged: a test must not change the machine's kernel settings. */
 class NodeContainer extends GenericContainer {
-  constructor(image: string) {
+  constructor(image: string, command: string[]) {
     super(image);
-    this.withCommand(['/opt/lab/boot'])
+    this.withCommand(command)
       .withHostname('node1')
       // The first for mounts and the pods' namespaces, the second for net.ipv4.ip_forward.
       .withAddedCapabilities('SYS_ADMIN', 'NET_ADMIN')
@@ -34,16 +42,17 @@ export class Container extends Guest {
     super(folder, container.getMappedPort(22));
   }
 
-  /** Returns once the pod runs. */
-  static async start(): Promise<Container> {
+  /** Returns once the pod runs, or before the join, once containerd does. */
+  static async start(state: keyof typeof STATES): Promise<Container> {
+    const { command, ready } = STATES[state];
     const image = await containerImage();
-    const started = await new NodeContainer(await imported(image)).start();
+    const started = await new NodeContainer(await imported(image), command).start();
     const guest = new Container(await mkdtemp(join(tmpdir(), 'provision-node-')), started);
     try {
       for (const name of ['key', 'client.crt', 'client.key']) {
         await copyFile(join(image.folder, name), join(guest.folder, name));
       }
-      await guest.waitFor(READY, 60);
+      await guest.waitFor(ready, 60);
       return guest;
     } catch (cause) {
       const journal = await guest.console().catch(String);

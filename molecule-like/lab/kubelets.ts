@@ -7,7 +7,11 @@ import { cached, say } from './machine.ts';
 /** Those that a test may copy into a container node. with-docker.ts fetches them while there is a network. */
 export const CONTAINER_KUBELETS = ['1.25.3', '1.31.4', '1.34.3'];
 
-const CONDA_PACKAGES: Record<string, string> = { kubelet: 'kubernetes-node', kubectl: 'kubernetes-client' };
+const CONDA_PACKAGES: Record<string, string> = {
+  kubelet: 'kubernetes-node',
+  kubeadm: 'kubernetes-node',
+  kubectl: 'kubernetes-client',
+};
 
 /** The path of a real binary of this version, such as kubelet or kube-apiserver. */
 export async function kubernetesBinary(name: string, version: string): Promise<string> {

@@ -50,6 +50,17 @@ export function unpackedPackage(name: string): Promise<string> {
   });
 }
 
+/** The same for one build of another Debian release, by its path in the pool of this machine's mirror. */
+export function unpackedBuild(path: string, sha256: string): Promise<string> {
+  return cached(`build-${sha256.slice(0, 12)}`, async (cwd) => {
+    say(`downloading from Debian, and not installing: ${path}`);
+    const [mirror] = (await $`apt-get indextargets --format ${'$(REPO_URI)'} ${'Label: Debian'}`).lines();
+    const here = $({ cwd, quiet: true });
+    await here`/usr/lib/apt/apt-helper download-file ${`${mirror}pool/main/${path}`} build.deb SHA256:${sha256}`;
+    await here`dpkg -x build.deb . && rm build.deb`;
+  });
+}
+
 /** Changes when a file of the recipe does, so that a stale image is never reused. */
 export async function fingerprint(recipe: string, ...more: string[]): Promise<string> {
   const hash = createHash('sha256').update(more.join('\n'));

@@ -1,4 +1,4 @@
-// Builds the disk of a Debian 12 node and its snapshots.
+// Builds the disk of a Debian node and its snapshots.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { $ } from 'zx';
@@ -15,29 +15,32 @@ import { Vm } from './vm.ts';
  */
 export type Snapshot = 'stock' | 'healthy' | 'healthy-1.25' | 'systemd-boot';
 
+export type Debian = 12 | 13;
+
+const SUITES: Record<Debian, string> = { 12: 'bookworm', 13: 'trixie' };
 const KUBELETS = ['1.17.5', '1.25.3', '1.31.4', '1.34.3'];
 const RECIPE = join(LAB, 'node');
 
-export async function nodeImage(): Promise<string> {
+export async function nodeImage(debian: Debian = 12): Promise<string> {
   await installPackages('to build and run virtual machines', [
     ...['qemu-system-x86', 'qemu-utils', 'mmdebstrap', 'debian-archive-keyring'],
     ...['fdisk', 'e2fsprogs', 'openssh-client', 'openssl', 'netcat-openbsd'],
   ]);
   const qemu = (await $`qemu-system-x86_64 --version`).stdout.match(/\d+\.\d+/)?.[0] ?? '';
-  return cached(`node-${await fingerprint(RECIPE, qemu, ...KUBELETS)}`, async (folder) => {
-    say(`building a Debian 12 node in ${folder}; this takes several minutes, once`);
-    await makeDisk(folder);
+  return cached(`node-${await fingerprint(RECIPE, qemu, SUITES[debian], ...KUBELETS)}`, async (folder) => {
+    say(`building a Debian ${debian} node in ${folder}; this takes several minutes, once`);
+    await makeDisk(folder, SUITES[debian]);
     await installBootLoader(folder);
     await takeSnapshots(folder);
   });
 }
 
-async function makeDisk(folder: string): Promise<void> {
+async function makeDisk(folder: string, suite: string): Promise<void> {
   const here = $({ cwd: folder, quiet: true });
   await makeCredentials(folder);
   await here`mkdir kubelets`;
   for (const version of KUBELETS) await here`ln -s ${await kubeletBinary(version)} kubelets/${version}`;
-  await here`${asRoot} sh ${join(RECIPE, 'make-disk.sh')}`;
+  await here`${asRoot} sh ${join(RECIPE, 'make-disk.sh')} ${suite}`;
   await here`qemu-img convert -O qcow2 disk.raw disk.qcow2`;
   await here`rm -rf disk.raw kubelets`;
 }

@@ -12,7 +12,7 @@ import type { Shell } from '../../src/transport/shell.ts';
 import { cloudImage } from './cloud-image.ts';
 import type { Container } from './container.ts';
 import type { Guest } from './guest.ts';
-import { nodeImage, type Snapshot } from './node-image.ts';
+import { type Debian, nodeImage, type Snapshot } from './node-image.ts';
 import { provision, type Report } from './provision.ts';
 import { UEFI, uefiImage } from './uefi-image.ts';
 import { Vm } from './vm.ts';
@@ -26,8 +26,11 @@ const POD_CGROUPS: Record<PodLayout, RegExp> = {
 export class LabNode<G extends Guest = Vm> {
   private constructor(readonly vm: G) {}
 
-  static async create(snapshot: Snapshot, serverPort?: number): Promise<LabNode> {
-    const [image, firmware] = snapshot === 'systemd-boot' ? [await uefiImage(), UEFI] : [await nodeImage(), []];
+  static async create(
+    snapshot: Snapshot,
+    { serverPort, debian }: { serverPort?: number; debian?: Debian } = {},
+  ): Promise<LabNode> {
+    const [image, firmware] = snapshot === 'systemd-boot' ? [await uefiImage(), UEFI] : [await nodeImage(debian), []];
     const folder = await mkdtemp(join(tmpdir(), 'provision-node-'));
     await cp(image, folder, { recursive: true });
     return new LabNode(await Vm.start(folder, [...firmware, '-loadvm', snapshot], serverPort));
@@ -45,10 +48,10 @@ export class LabNode<G extends Guest = Vm> {
   }
 
   /** The `healthy` snapshot at native speed, with no kernel of its own. Needs `with-docker.ts --node`. */
-  static async inContainer(): Promise<LabNode<Container>> {
+  static async inContainer(state: 'joined' | 'unjoined' = 'joined'): Promise<LabNode<Container>> {
     // Loaded here, so that VM scenarios do not pay for testcontainers.
     const { Container } = await import('./container.ts');
-    return new LabNode(await Container.start());
+    return new LabNode(await Container.start(state));
   }
 
   async destroy(): Promise<void> {

@@ -1,33 +1,13 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { Connector } from '../../src/transport/connector.ts';
+import { startRelay } from '../lab/relay.ts';
 import { containerNode, expectStatus } from '../lab/scenario.ts';
 
-const ONE_WAY_MS = 50;
-
-/** A relay with a delay, which counts each time that the client speaks after the host has. */
 async function roundTrips(node, action) {
-  let [turns, hostSpoke] = [0, true];
-  const server = createServer((client) => {
-    const host = connect(node.vm.port, '127.0.0.1');
-    const pass = (from, to, note) =>
-      from
-        .on('data', (chunk) => setTimeout(() => note() || to.write(chunk), ONE_WAY_MS))
-        .on('error', () => {})
-        .on('close', () => to.destroy());
-    pass(client, host, () => {
-      turns += Number(hostSpoke);
-      hostSpoke = false;
-    });
-    pass(host, client, () => {
-      hostSpoke = true;
-    });
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close());
-  await action({ ...node.ssh, port: server.address().port, hostKeyChecking: 'accept-new' });
-  return turns;
+  // Long enough for a reply to be whole before the next question can reach the host.
+  const relay = await startRelay(node.vm.port, 600);
+  await action({ ...node.ssh, port: relay.port, hostKeyChecking: 'accept-new' }).finally(relay.close);
+  return relay.turns;
 }
 
 const many = (entry) => Object.fromEntries(Array.from({ length: 30 }, (_, index) => entry(index)));

@@ -1,4 +1,5 @@
 #!/bin/sh
+# make-disk.sh SUITE
 # Run as root in a folder that holds key.pub, client.crt and kubelets/. Leaves disk.raw, vmlinuz and initrd.
 set -eu
 umask 022
@@ -10,7 +11,7 @@ write() {
 }
 
 # unattended-upgrades is here because real servers have it: its logind drop-in is the fault under test.
-mmdebstrap --quiet --variant=apt bookworm root --include="
+mmdebstrap --quiet --variant=apt "$1" root --include="
   linux-image-cloud-amd64 initramfs-tools grub-pc systemd-boot e2fsprogs dosfstools fdisk kmod udev
   systemd systemd-sysv systemd-zram-generator libpam-systemd dbus procps iproute2 iptables
   openssh-server sudo curl unattended-upgrades containerd runc busybox-static"
