@@ -74,6 +74,17 @@ describe('a sudo password', () => {
   test('that is wrong is tried once', () =>
     expectFailure(connect('asks', 'wrong'), 'no-root-shell', 'refused the password of asks'));
 
+  test('that is wrong reaches two of five hosts, and one that is right reaches all', async () => {
+    const five = (sudoPassword) => {
+      const connector = lab.connector({ sudoPassword });
+      return Array.from({ length: 5 }, () => lab.connect({ user: 'asks' }, { connector }));
+    };
+    await lab.sshd.sh('echo "Defaults logfile=/run/sudo.log" >/etc/sudoers.d/log');
+    await Promise.all(five('wrong').map((login) => expectFailure(login, 'no-root-shell', 'password')));
+    await expect.poll(() => lab.sshd.sh("grep -c 'incorrect password' /run/sudo.log")).toBe('2');
+    await Promise.all(five(PASSWORD).map(expectRoot));
+  });
+
   test('does not help a user who is not in sudoers', () =>
     expectFailure(connect('plain'), 'no-root-shell', 'not in the sudoers'));
 });

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { constants } from 'node:fs';
 import { Refusal } from '../model/finding.ts';
+import { remember } from '../model/remember.ts';
 import { type Entry, FileTree, MAX_FILE_BYTES, type Query } from './file-tree.ts';
 import { type Answer, answerIn, type Questions, type Reader } from './reader.ts';
 
@@ -55,12 +56,9 @@ export class NodeFiles {
   }
 
   private fetch(query: Query, path: string): Promise<void> {
-    const key = `${query} ${path}`;
     const reading = query === 'stat' && this.fetches.get(`read ${path}`);
     if (reading) return reading;
-    const fetching = this.fetches.get(key) ?? this.describe(query, path);
-    this.fetches.set(key, fetching);
-    return fetching;
+    return remember(this.fetches, `${query} ${path}`, () => this.describe(query, path));
   }
 
   private async describe(query: Query, path: string): Promise<void> {

@@ -1,4 +1,5 @@
 import { shellLibrary } from '../formats/templates.ts';
+import { remember } from '../model/remember.ts';
 import type { Reply, Shell } from '../transport/shell.ts';
 
 const PROGRAM_TIMEOUT_SECONDS = 30;
@@ -44,9 +45,6 @@ export class Reader {
 
   /** For answers that depend only on the program file, whose `identity` changes when it is replaced. */
   askOnce(identity: string, ...words: string[]): Promise<Answer> {
-    const key = JSON.stringify([identity, words]);
-    const answer = this.remembered.get(key) ?? this.ask(...words);
-    this.remembered.set(key, answer);
-    return answer;
+    return remember(this.remembered, JSON.stringify([identity, words]), () => this.ask(...words));
   }
 }

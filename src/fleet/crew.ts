@@ -6,6 +6,7 @@ import type { Permissions } from '../engine/propose.ts';
 import { areOneMachine, readMachine } from '../facts/machine.ts';
 import { Reader } from '../facts/reader.ts';
 import type { Run } from '../model/journal.ts';
+import { remember } from '../model/remember.ts';
 import type { HostResult, Outcome, ProgressEvent } from '../model/result.ts';
 import type { Host } from '../model/spec.ts';
 import type { Connector } from '../transport/connector.ts';
@@ -76,8 +77,7 @@ export class Crew {
   async isLeftCordoned({ rollout, nodeName }: Host): Promise<boolean> {
     if (!rollout.drain) return false;
     const key = JSON.stringify([rollout.kubeconfig, rollout.context]);
-    const marked = this.marked.get(key) ?? new Kubectl(rollout).marked().catch((): string[] => []);
-    this.marked.set(key, marked);
+    const marked = remember(this.marked, key, () => new Kubectl(rollout).marked().catch((): string[] => []));
     return (await marked).includes(nodeName);
   }
 

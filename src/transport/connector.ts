@@ -1,6 +1,7 @@
 // Root shells over SSH for one command's hosts. What they can share is done once: jump hosts, keys and passphrases.
 import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
+import { remember } from '../model/remember.ts';
 import type { SshTarget } from '../model/spec.ts';
 import type { Keepalive, Login, SharedHop, SshClient } from './client.ts';
 import { HostKeys } from './host-keys.ts';
@@ -11,6 +12,7 @@ import { openRootShell } from './root-shell.ts';
 import { type Route, Routes } from './route.ts';
 import { type Shell, TransportError } from './shell.ts';
 import { SSH2 } from './ssh2.ts';
+import { SudoPassword } from './sudo-password.ts';
 
 export interface Secrets {
   sudoPassword?: string;
@@ -28,11 +30,6 @@ const LASTING = /^(?:login-refused|host-key-.*)$/;
 
 const idOf = (cause: unknown): string => (cause instanceof TransportError ? cause.finding.id : '');
 
-function remember<T>(known: Map<string, T>, key: string, make: () => T): T {
-  if (!known.has(key)) known.set(key, make());
-  return known.get(key) as T;
-}
-
 /** ssh2 skips an agent's certificates and security keys without a word. */
 async function hasSpecialKeys(agent: string): Promise<boolean> {
   const child = spawn('ssh-add', ['-L'], {
@@ -47,15 +44,17 @@ async function hasSpecialKeys(agent: string): Promise<boolean> {
 export class Connector {
   private readonly routes = new Routes();
   private readonly keyring: Keyring;
+  private readonly sudoPassword: SudoPassword | undefined;
   private readonly identities = new Map<string, Promise<Identity>>();
   private readonly specialAgents = new Map<string, Promise<boolean>>();
   private readonly hops = new Map<string, Promise<SharedHop>>();
 
   constructor(
-    private readonly secrets: Secrets = {},
+    secrets: Secrets = {},
     private readonly patience: Patience = {},
   ) {
     this.keyring = new Keyring(secrets.askPassphrase ?? (async () => undefined));
+    this.sudoPassword = secrets.sudoPassword === undefined ? undefined : new SudoPassword(secrets.sudoPassword);
   }
 
   async connect(target: SshTarget, timeoutMs: number): Promise<Shell> {
@@ -66,7 +65,7 @@ export class Connector {
     const elevation = {
       user,
       sudo: target.sudo ?? user !== 'root',
-      password: this.secrets.sudoPassword,
+      password: this.sudoPassword,
       remedy: 'Set ssh.sudo: true.',
     };
     return this.logIn(client, route, timeoutMs, (login) =>

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { lost } from './client.ts';
 import { Session, type Streams } from './session.ts';
 import { type Shell, TransportError } from './shell.ts';
+import type { SudoPassword } from './sudo-password.ts';
 
 /** The caller has the real deadline. */
 const LOGIN_MS = 25 * 3_600_000;
@@ -15,7 +16,7 @@ export interface Channel extends Streams {
 export interface Elevation {
   user: string;
   sudo: boolean;
-  password?: string;
+  password?: SudoPassword;
   /** For when there is no root shell, and the cause is not sudo's. */
   remedy: string;
 }
@@ -32,22 +33,26 @@ function noRoot({ user, sudo, password, remedy }: Elevation, reason: string): Tr
 }
 
 /** The password is sent only once sudo has asked for it. Otherwise it would reach the shell, as a command. */
-function answerSudo({ stdin, stderr, ended }: Channel, mark: string, elevation: Elevation): Promise<void> {
-  return new Promise((resolve, reject) => {
-    let [said, answered] = ['', false];
+async function answerSudo({ stdin, stderr, ended }: Channel, mark: string, elevation: Elevation): Promise<void> {
+  const wrong = (message: string): TransportError =>
+    new TransportError('no-root-shell', message, 'Check the password.');
+  const refused = new Promise<boolean>((resolve, reject) => {
+    let [said, asked] = ['', false];
+    const answer = (password: string | undefined): unknown =>
+      password === undefined
+        ? reject(wrong('The sudo password was not tried, since other hosts have refused it and none has taken it.'))
+        : stdin.write(`${password}\n`);
     const listen = (chunk: Buffer): void => {
       said += chunk;
       const prompts = said.split(`${mark}-asks`).length - 1;
       if (said.includes(`${mark}-ready`)) {
         stderr.off('data', listen);
-        resolve();
-      } else if (prompts > 1) {
-        reject(
-          new TransportError('no-root-shell', `sudo refused the password of ${elevation.user}.`, 'Check the password.'),
-        );
-      } else if (prompts === 1 && !answered) {
-        answered = true;
-        stdin.write(`${elevation.password}\n`);
+        resolve(false);
+      } else if (prompts > 1 || said.includes('incorrect password')) {
+        resolve(true);
+      } else if (prompts === 1 && !asked) {
+        asked = true;
+        void elevation.password?.borrow(refused).then(answer);
       }
     };
     stderr.on('data', listen);
@@ -55,6 +60,7 @@ function answerSudo({ stdin, stderr, ended }: Channel, mark: string, elevation: 
       reject(fault ?? noRoot(elevation, said.replaceAll(`${mark}-asks`, '').trim() || 'it ended')),
     );
   });
+  if (await refused) throw wrong(`sudo refused the password of ${elevation.user}.`);
 }
 
 /** The login shell sees only a few plain words, so it need not be a POSIX shell. Nothing is run from /tmp. */

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { parseAddress } from '../formats/address.ts';
 import { localUser } from '../formats/local-user.ts';
 import { runProgram } from '../formats/run-program.ts';
+import { remember } from '../model/remember.ts';
 import type { SshTarget } from '../model/spec.ts';
 import { TransportError } from './shell.ts';
 
@@ -104,10 +105,7 @@ export class Routes {
   private readonly known = new Map<string, Promise<Route>>();
 
   resolve(target: SshTarget, timeoutMs: number, hops = 0): Promise<Route> {
-    const key = JSON.stringify([target, hops]);
-    const route = this.known.get(key) ?? this.ask(target, timeoutMs, hops);
-    this.known.set(key, route);
-    return route;
+    return remember(this.known, JSON.stringify([target, hops]), () => this.ask(target, timeoutMs, hops));
   }
 
   private async ask(target: SshTarget, timeoutMs: number, hops: number): Promise<Route> {
