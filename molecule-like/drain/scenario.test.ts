@@ -70,10 +70,20 @@ describe('a node in a cluster', () => {
     await until('a new pod', async () => !['', pod].includes(await runningPod()), 400);
   });
 
+  test('so does a reboot, and the node is Ready in its new boot before the cordon goes', async () => {
+    const [bootId, old] = [await node().bootId(), await runningPod()];
+    const withWord = declared('cgroupfs', { kernel: { cmdline: ['lab=1'] } });
+    await expectStatus(node().provision('apply', withWord, '--reboot'), 'changed', 0);
+    const reported = await cluster.kubectl('get', 'node', 'node1', '-o', 'jsonpath={.status.nodeInfo.bootID}');
+    expect(reported).not.toBe(bootId);
+    expect([reported, await isCordoned()]).toEqual([await node().bootId(), false]);
+    await until('a new pod', async () => !['', old].includes(await runningPod()), 400);
+  });
+
   test('a node that was cordoned before stays so, through a rollback that drains', async () => {
     await cluster.kubectl('cordon', 'node1');
-    await expectStatus(node().provision('rollback', declared('cgroupfs')), 'changed', 0);
+    await expectStatus(node().provision('rollback', declared('cgroupfs'), '--reboot'), 'changed', 0);
     expect([await isCordoned(), await runningPod()]).toEqual([true, '']);
-    await node().podRunsIn('systemd');
+    expect(await node().cmdline()).not.toContain('lab=1');
   });
 });

@@ -46,8 +46,10 @@ export class Drain implements ClusterNode {
     try {
       if (!node.cordon) await this.kubectl.cordon(node.name, run.id);
       await this.kubectl.drain(node.name, host.timeouts.drain, signal);
+      const drained = await this.kubectl.node(node.name);
+      if (!drained.cordon) throw refusal('someone lifted the cordon meanwhile.', 'Run the command again.');
       // The old kubelet has gone on posting meanwhile.
-      this.before = { ...node, heartbeat: (await this.kubectl.node(node.name)).heartbeat };
+      this.before = { ...node, heartbeat: drained.heartbeat };
     } catch (cause) {
       if (!signal.aborted)
         throw refusal(reasonIn(cause), 'Mend that, or raise timeouts.drain. Nothing was written to the node.');

@@ -1,5 +1,5 @@
 // Takes the hosts that have work through it in batches, and stops in time.
-import { warning } from '../model/finding.ts';
+import { type Finding, warning } from '../model/finding.ts';
 import type { HostResult, Status } from '../model/result.ts';
 import type { Host } from '../model/spec.ts';
 import { Batches, type Member } from './batches.ts';
@@ -13,6 +13,23 @@ export type RunBatch = (
   mayBegin: () => boolean,
   onEnd: (result: HostResult) => void,
 ) => Promise<unknown>;
+
+/** A host that cannot be read may be a control-plane node that is down. A change to a second one could cost the quorum. */
+function heldBack(member: Host & Member, unreachable: Host[]): Finding | undefined {
+  const peer = unreachable.find(({ groups }) => groups.join() === member.groups.join());
+  if (!member.controlPlane || !peer) return undefined;
+  return warning('control-plane-unsure', {
+    message: `This is a control-plane node, and ${peer.name}, which may be another, cannot be reached.`,
+    remedy: `Bring ${peer.name} back, or leave it out with --limit.`,
+  });
+}
+
+const skipped = (name: string, reason: Finding): HostResult => ({
+  name,
+  status: 'skipped',
+  settings: [],
+  findings: [reason],
+});
 
 /** `surveyed` has a result for each of `hosts`. Those of the hosts that are `due` are replaced. */
 export async function rollOut(
@@ -29,6 +46,12 @@ export async function rollOut(
   const mayBegin = (): boolean => failed.length <= maxFailures;
 
   let waiting = members.filter((_, index) => due(surveyed[index] as HostResult));
+  const unreachable = hosts.filter((_, index) => surveyed[index]?.status === 'unreachable');
+  for (const member of waiting) {
+    const reason = heldBack(member, unreachable);
+    if (reason) results.set(member.name, skipped(member.name, reason));
+  }
+  waiting = waiting.filter(({ name }) => !results.has(name));
   while (waiting.length > 0 && mayBegin()) {
     const batch = new Set(batches.next(waiting, changed));
     waiting = waiting.filter((host) => !batch.has(host));
@@ -43,9 +66,5 @@ export async function rollOut(
     message: `The rollout stopped over ${failed.join(', ')}.`,
     remedy: 'Mend that, and run the command again. rollout.maxFailures lets it go on.',
   });
-  return surveyed.map(
-    (result) =>
-      results.get(result.name) ??
-      (due(result) ? { name: result.name, status: 'skipped', settings: [], findings: [stopped] } : result),
-  );
+  return surveyed.map((result) => results.get(result.name) ?? (due(result) ? skipped(result.name, stopped) : result));
 }

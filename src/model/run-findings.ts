@@ -60,6 +60,7 @@ const RUNNING = {
   'canary-failed': 'The canary pod did not start in the right cgroup with its limit.',
   'canary-not-tried': 'The canary pod could not be tried on this node.',
   'change-failed': 'A write or a command of the run failed.',
+  'control-plane-unsure': 'A control-plane node waits, since a host of the same groups cannot be reached.',
   'daemon-exited': 'A restarted unit did not stay up.',
   'default-entry-unproven': 'A trial boot failed, and an earlier run has put its command line into the default entry.',
   'drain-failed': 'The node could not be found in the cluster, cordoned or drained. Nothing was written.',

@@ -4,12 +4,12 @@ import { Drain } from '../../src/fleet/drain.ts';
 import { host, plan } from '../support/results.ts';
 
 /** A Ready node, whose kubelet posts once during the drain. */
-async function drained(cordon) {
+async function drained(cordon, meanwhile = {}) {
   const node = { name: 'n', bootId: 'boot', ready: true, heartbeat: 'before', cordon };
   const kubectl = {
     node: async () => ({ ...node }),
     cordon: async () => Object.assign(node, { cordon: 'ours' }),
-    drain: async () => Object.assign(node, { heartbeat: 'during' }),
+    drain: async () => Object.assign(node, { heartbeat: 'during' }, meanwhile),
     release: async (seen) => seen.cordon === 'ours' && Object.assign(node, { cordon: undefined }),
   };
   const context = {
@@ -43,3 +43,8 @@ test('what the old kubelet posted during the drain does not make the new one Rea
   node.heartbeat = 'after';
   expect(await drain.awaitReady(restart)).toEqual([]);
 });
+
+test('a cordon that someone lifts during the drain refuses the host', () =>
+  expect(drained(undefined, { cordon: undefined })).rejects.toMatchObject({
+    findings: [{ id: 'drain-failed', message: expect.stringContaining('lifted the cordon') }],
+  }));

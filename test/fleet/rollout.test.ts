@@ -10,9 +10,11 @@ const hostsOf = (inventory) =>
   resolveInventory('a.json', JSON.stringify({ version: 1, name: 'a', ...inventory })).hosts;
 
 /** Hosts named cp… are control-plane nodes. Those of a batch all begin before any ends. */
-async function simulate(hosts, { due = () => true, fails = () => false, ends = {} } = {}) {
+async function simulate(hosts, { due = () => true, fails = () => false, ends = {}, down } = {}) {
   const surveyed = hosts.map(({ name }) =>
-    host({ name, status: due(name) ? 'changed' : 'ok', machine: { controlPlane: name.startsWith('cp') } }),
+    name === down
+      ? host({ name, status: 'unreachable' })
+      : host({ name, status: due(name) ? 'changed' : 'ok', machine: { controlPlane: name.startsWith('cp') } }),
   );
   const batches = [];
   const results = await rollOut(
@@ -63,6 +65,14 @@ test.for([
 ])('after a host that is %s and stays cordoned, the next is %s', async ([status, next]) => {
   const ends = { n1: { status, findings: [{ id: 'left-cordoned' }] } };
   expect((await simulate(hostsOf({ hosts: { 'n[1:2]': {} } }), { ends })).statuses).toEqual([status, next]);
+});
+
+test.for([
+  ['cp1', ['unreachable', 'skipped', 'changed', 'changed']],
+  ['n1', ['changed', 'changed', 'unreachable', 'changed']],
+])('with %s down, two control-plane nodes and two workers end %j', async ([down, statuses]) => {
+  const hosts = hostsOf({ groups: { a: { hosts: ['cp[1:2]'] }, b: { hosts: ['n[1:2]'] } } });
+  expect((await simulate(hosts, { down })).statuses).toEqual(statuses);
 });
 
 const amount = (least) =>
