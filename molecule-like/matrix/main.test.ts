@@ -14,8 +14,12 @@ const ROWS = [
 
 const TTL = 'net.ipv4.ip_default_ttl';
 
-describe.for(ROWS)('Debian $debian, containerd $containerd, kubelet $kubelet, cgroup v$cgroup', (row) => {
-  const { stockLayout, ...versions } = row;
+const titled = (row) => [
+  `Debian ${row.debian}, containerd ${row.containerd}, kubelet ${row.kubelet}, cgroup v${row.cgroup}`,
+  row,
+];
+
+describe.for(ROWS.map(titled))('%s', ([, { stockLayout, ...versions }]) => {
   const node = sharedNode(() => nodeWith(versions));
   const graceful = versions.kubelet !== '1.17.5';
   const declared = {
@@ -51,6 +55,8 @@ describe.for(ROWS)('Debian $debian, containerd $containerd, kubelet $kubelet, cg
   test('mend', async () => {
     await run('apply', 'changed', 0, '--disrupt');
     await expectNode(true);
+    // Debian 13 would mount the lab's empty EFI partition at a mere look, and fail.
+    expect(await node().vm.succeeds('systemctl is-failed efi.automount')).toBe(false);
   });
 
   test('idempotence', () => expectUntouched(node(), () => run('apply', 'ok')));

@@ -36,14 +36,16 @@ function describe(files: FileTree, markers: readonly (readonly [string, string])
   return markers.filter(([path]) => files.stat(path)).map(([, what]) => `This node ${what}.`)[0];
 }
 
+/** What is installed says little: both loaders can be. The one that ran leaves its name, in UTF-16. */
+function startedBySystemdBoot(files: FileTree): boolean {
+  return files.read(efiVariable('LoaderInfo'))?.replaceAll('\0', '').includes('systemd-boot') ?? false;
+}
+
 function resolveLoader(facts: Facts, running: string[]): GrubBoot | PlacesBoot {
   const { files } = facts;
   const otherwise = describe(files, MANAGED_OTHERWISE);
   if (otherwise) throw unsupportedBoot(otherwise);
-  // What is installed says little: both loaders can be. The one that ran leaves its name, in UTF-16.
-  if (files.read(efiVariable('LoaderInfo'))?.replaceAll('\0', '').includes('systemd-boot')) {
-    return resolveSystemdBoot(facts, running);
-  }
+  if (startedBySystemdBoot(files)) return resolveSystemdBoot(facts, running);
   if (running[0]?.startsWith('BOOT_IMAGE=')) {
     if (files.stat(BLS_ENV) && files.glob(`${BLS_ENTRIES}/*.conf`).length > 0) return resolveBls(facts, running);
     if (files.stat(GRUB_CONFIG) && files.stat('/usr/sbin/update-grub')) return resolveGrub(facts);
@@ -58,18 +60,12 @@ function resolveLoader(facts: Facts, running: string[]): GrubBoot | PlacesBoot {
 export function touchBootFiles(files: FileTree): void {
   describe(files, MANAGED_OTHERWISE);
   files.stat('/usr/sbin/update-grub');
-  for (const path of [
-    '/proc/cmdline',
-    efiVariable('LoaderInfo'),
-    GRUB_CONFIG,
-    GRUB_ENV,
-    BLS_ENV,
-    '/etc/default/grub',
-    KERNEL_CMDLINE,
-  ])
+  for (const path of ['/proc/cmdline', GRUB_CONFIG, GRUB_ENV, BLS_ENV, '/etc/default/grub', KERNEL_CMDLINE])
     files.read(path);
   for (const path of grubDropIns(files)) files.read(path);
-  for (const root of ['/boot', '/boot/efi', '/efi']) files.list(`${root}/loader/entries`);
+  // A mere look can mount the EFI partition.
+  const roots = startedBySystemdBoot(files) ? ['/boot', '/boot/efi', '/efi'] : ['/boot'];
+  for (const root of roots) files.list(`${root}/loader/entries`);
 }
 
 /** Throws `Refusal` for a loader that cannot be managed. */
