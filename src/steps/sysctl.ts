@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { Facts } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
-import { resolveModule } from '../facts/kernel/modules.ts';
+import { isThereAtBoot, resolveModule } from '../facts/kernel/modules.ts';
 import { assignmentsIn, liveSysctl, moduleOf, resolveSysctls, SYSCTL_CONF, winnerOf } from '../facts/kernel/sysctl.ts';
 import { disableLines, enableLines } from '../formats/disabled-lines.ts';
 import { nameAfter } from '../formats/drop-in-order.ts';
@@ -59,7 +59,7 @@ function setOperation(key: string, value: string): Operation {
 
 function lacksModuleAtBoot(facts: Facts, key: string): boolean {
   const module = moduleOf(key);
-  return module !== undefined && !resolveModule(facts, module).loadsAtBoot;
+  return module !== undefined && !isThereAtBoot(facts, module);
 }
 
 function problemWith(key: string, spec: Spec, facts: Facts): Problem | undefined {

@@ -154,6 +154,31 @@ describe('nothing is found', () => {
   });
 });
 
+describe("a sysctl's module that no file names", () => {
+  const insmod = (...names) => lines(...names.map((name) => `insmod /lib/modules/6.1/kernel/${name}.ko.xz `));
+  const listing = (module) =>
+    bootNode({
+      programs: {
+        'modprobe .* nf_conntrack$': insmod('libcrc32c', 'nf_conntrack'),
+        'modprobe .* ip_vs$': insmod('libcrc32c', 'nf_conntrack', 'ip_vs'),
+        'modprobe .* overlay$': insmod('overlay'),
+      },
+      files: {
+        '/etc/modules-load.d/site.conf': lines(module),
+        '/etc/sysctl.d/a.conf': lines('net.netfilter.nf_conntrack_max = 9'),
+        '/proc/sys/net/netfilter/nf_conntrack_max': '9\n',
+      },
+    });
+
+  test('is there at boot where a listed one depends on it', () => {
+    expect(doctor(listing('ip_vs'))).toEqual([]);
+  });
+
+  test.for(['overlay', 'no_such_module'])('does not come with %s', (module) => {
+    expect(doctor(listing(module)).map(brief)).toEqual(['sysctl-key-missing']);
+  });
+});
+
 describe('the list of checks', () => {
   const ids = CHECKS.map(({ id }) => id);
 

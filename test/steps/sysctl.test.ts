@@ -102,6 +102,16 @@ test('a module is loaded before the key that it brings', () => {
   expect(actions).toEqual(['load-module', 'set-sysctl']);
 });
 
+test('a key may be set whose module comes as a dependency of a declared one', () => {
+  const insmod = (name) => `insmod /lib/modules/6.1/${name}.ko.xz `;
+  const programs = {
+    'modprobe .* nf_conntrack$': lines(insmod('nf_conntrack')),
+    'modprobe .* ip_vs$': lines(insmod('nf_conntrack'), insmod('ip_vs')),
+  };
+  const kernel = { sysctl: { 'net.netfilter.nf_conntrack_buckets': 1024 }, modules: { ip_vs: true } };
+  expect(converge(bootNode({ programs }), { kernel }).actions).toEqual(['load-module', 'set-sysctl']);
+});
+
 test.for([
   { key: 'vm.swapiness', remedy: 'Did you mean vm.swappiness?' },
   { key: 'vm.drop_caches', remedy: 'Take it out.' },

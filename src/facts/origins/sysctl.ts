@@ -2,7 +2,7 @@ import { dottedKey, KUBELET_SYSCTLS } from '../../formats/sysctl.ts';
 import type { Ignored } from '../../model/explanation.ts';
 import { where } from '../../model/finding.ts';
 import type { Facts } from '../facts.ts';
-import { resolveModule } from '../kernel/modules.ts';
+import { isThereAtBoot } from '../kernel/modules.ts';
 import {
   assignmentsIn,
   liveSysctl,
@@ -42,7 +42,7 @@ function notesOn(key: string, facts: Facts): string[] {
       byHand.value !== winnerOf(atBoot, key)?.value &&
       `\`sysctl --system\` would set it to ${byHand.value} (${where(byHand.source)}).`,
     module &&
-      !resolveModule(facts, module).loadsAtBoot &&
+      !isThereAtBoot(facts, module) &&
       `It exists only with the module ${module}, which no file in modules-load.d names, so a boot skips it.`,
     !module && liveSysctl(facts.files, key) === undefined && 'This kernel has no such key.',
     typeof ofKubelet === 'string' && `The kubelet sets it to ${ofKubelet} at each start.`,
