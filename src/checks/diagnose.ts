@@ -1,10 +1,13 @@
 // From the checks' findings to a diagnosis: each root cause, followed by its symptoms.
 import type { Facts } from '../facts/facts.ts';
-import { type Finding, isError } from '../model/finding.ts';
+import { type Finding, isError, rankOf } from '../model/finding.ts';
 import type { Spec } from '../model/spec.ts';
 import type { Check, CheckFinding } from './check.ts';
 import { CHECKS } from './index.ts';
 
+type Family = [root: CheckFinding, ...symptoms: CheckFinding[]];
+
+/** Each includes those before it. */
 const DEPTHS: Check['when'][] = ['always', 'files', 'doctor'];
 
 export function withWaivers<T extends Finding>(findings: T[], { waive = {} }: Spec): T[] {
@@ -14,8 +17,8 @@ export function withWaivers<T extends Finding>(findings: T[], { waive = {} }: Sp
 }
 
 /** `findings` have their causes first. What is waived explains nothing, so that it cannot hide a symptom. */
-export function byRootCause(findings: CheckFinding[]): Finding[] {
-  const families: CheckFinding[][] = [];
+function byRootCause(findings: CheckFinding[]): Finding[] {
+  const families: Family[] = [];
   for (const finding of findings) {
     const explains = ({ explains: ids = [], waived }: CheckFinding): boolean =>
       waived === undefined && ids.includes(finding.id);
@@ -23,12 +26,12 @@ export function byRootCause(findings: CheckFinding[]): Finding[] {
     if (family) family.push(finding);
     else families.push([finding]);
   }
-  const rank = (family: Finding[]): number => (family.some(isError) ? 0 : family[0]?.waived === undefined ? 1 : 2);
+  const rank = (family: Family): number => (family.some(isError) ? 0 : rankOf(family[0]));
   return families
     .sort((a, b) => rank(a) - rank(b))
     .flatMap((family) =>
       family.map(({ explains, ...finding }, index): Finding => {
-        if (index > 0) return { ...finding, causedBy: family[0]?.id };
+        if (index > 0) return { ...finding, causedBy: family[0].id };
         // A cause is as grave as the worst that it brings about.
         return family.some(isError) ? { ...finding, severity: 'error' } : finding;
       }),

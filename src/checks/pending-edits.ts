@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { liveKubeletDriver, nextKubeletDriver } from '../facts/cgroup-drivers.ts';
 import { sourceOf } from '../facts/containerd/config.ts';
 import type { Facts } from '../facts/facts.ts';
+import { hasSpecifier } from '../facts/systemd/command.ts';
 import { type Service, startedAt } from '../facts/systemd/service.ts';
 import { lookUp, nameOf, sameValue, splitField } from '../formats/kubelet/config-keys.ts';
 import { FIELDS } from '../formats/kubelet/fields.ts';
@@ -13,6 +14,7 @@ import { getIn, type Json, leaves, objectIn } from '../model/json.ts';
 /** Changing one of these under running pods kills or strands them. */
 const DISRUPTIVE_FIELDS = ['cgroupsPerQOS', 'cgroupRoot', 'containerRuntimeEndpoint'];
 const DISRUPTIVE_FLAGS = ['root-dir', 'hostname-override'];
+const UNKNOWN_EDITS = 'whatever was edited in its config files since it started';
 
 interface Difference {
   what: string;
@@ -29,6 +31,7 @@ function changing(name: string, from: Json | undefined, to: Json | undefined): s
   return `${name} from ${JSON.stringify(from ?? null)} to ${JSON.stringify(to ?? null)}`;
 }
 
+/** What a restart would change, beyond the settings whose keys are in `managed`. */
 export function kubeletDifferences(facts: Facts, managed: Set<string>): Difference[] {
   const { process, installed } = facts.kubelet;
   const { config, flags } = facts.next.kubelet;
@@ -45,16 +48,14 @@ export function kubeletDifferences(facts: Facts, managed: Set<string>): Differen
     const [from, to] = [lastFlag(process.flags, name), lastFlag(flags, name)];
     const shownElsewhere =
       name === 'config-dir' || managed.has(`kubelet.flags.${name}`) || FIELDS.some(({ flag }) => flag === name);
-    // We do not expand specifiers such as %H, so such a value only looks different.
-    if (shownElsewhere || from?.value === to?.value || /%[a-zA-Z]/.test(to?.value ?? '')) continue;
+    if (shownElsewhere || from?.value === to?.value || hasSpecifier(to?.value ?? '')) continue;
     differences.push({ what: `--${name}`, source: to?.words[0].source, disruptive: DISRUPTIVE_FLAGS.includes(name) });
   }
   const live = process.config;
   if (!live) {
     const inputs = [...config.dropIns, ...(config.mainFile ? [config.mainFile] : []), ...config.directories];
     const [file] = editedSinceStart(facts, facts.system.kubelet, inputs);
-    const what = 'whatever was edited in its config files since it started';
-    return [...differences, { what, source: file ? { file } : undefined, disruptive: false }];
+    return [...differences, { what: UNKNOWN_EDITS, source: file ? { file } : undefined, disruptive: false }];
   }
   for (const field of FIELDS.filter(({ name }) => name !== 'cgroupDriver')) {
     const entries = { ...objectIn(live, [field.name]), ...objectIn(config.values, [field.name]) };
@@ -73,6 +74,7 @@ export function kubeletDifferences(facts: Facts, managed: Set<string>): Differen
   return differences;
 }
 
+/** What a restart on the files of `after` would change, beyond the cgroup driver. */
 export function containerdDifferences(before: Facts, after: Facts): Difference[] {
   const live = after.containerd.cri?.config;
   const next = after.next.containerd;
@@ -93,11 +95,7 @@ export function containerdDifferences(before: Facts, after: Facts): Difference[]
   }
   const inputs = before.next.containerd.files.map(({ path }) => path);
   for (const file of editedSinceStart(before, before.system.containerd, inputs)) {
-    differences.push({
-      what: 'whatever was edited in its config files since it started',
-      source: { file },
-      disruptive: false,
-    });
+    differences.push({ what: UNKNOWN_EDITS, source: { file }, disruptive: false });
   }
   return differences;
 }

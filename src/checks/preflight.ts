@@ -5,7 +5,7 @@ import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { quoteValue } from '../formats/redact.ts';
 import { error, type Finding, isError, where } from '../model/finding.ts';
 import { type Action, restartedUnits } from '../model/plan.ts';
-import type { Setting } from '../model/setting.ts';
+import { keysOf, type Setting } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { findingsOf, withWaivers } from './diagnose.ts';
 import { KUBELET_STARTS, RUNTIME_STARTS } from './index.ts';
@@ -53,7 +53,7 @@ function faultsBroughtAbout({ before, after }: Proposal): Finding[] {
 
 export function preflight(proposal: Proposal): Finding[] {
   const { spec, before, after, actions, reboots, settings, withdrawn } = proposal;
-  const managed = new Set([...settings, ...withdrawn].map(({ key }) => key));
+  const managed = new Set(keysOf([...settings, ...withdrawn]));
   const manages = (prefix: string): boolean => [...managed].some((key) => key.startsWith(prefix));
   const [kubeletRestarts, containerdRestarts] = [KUBELET, CONTAINERD].map(
     (unit) => reboots || restartedUnits(actions).includes(unit),

@@ -5,7 +5,7 @@ import { nodeBusy } from '../facts/records.ts';
 import { Refusal } from '../model/finding.ts';
 import type { RunRecord } from '../model/journal.ts';
 import type { Outcome } from '../model/result.ts';
-import { awaitRun, longestAbsenceMs } from './await-run.ts';
+import { awaitRun, patienceFor } from './await-run.ts';
 import { performAll, reasonsToUndo, verifyAndCommit } from './conclude.ts';
 import type { HostContext, OpenRun } from './context.ts';
 import { deliveryPrimitives } from './deliver.ts';
@@ -55,7 +55,7 @@ export async function apply(context: HostContext, handOver?: HandOver): Promise<
   if (signal.aborted) return { status: 'skipped', settings: outcome.settings, findings: [] };
 
   const open = { reader, transaction: new Transaction(shell, run.id), plan, outset: outsetOf(facts) };
-  shell.patienceMs = plan.reboot ? longestAbsenceMs(host.timeouts) : host.timeouts.confirm;
+  shell.patienceMs = patienceFor(plan, host.timeouts);
   try {
     await open.transaction.open(record, plan, facts, host.timeouts.confirm);
     context.report('changing');

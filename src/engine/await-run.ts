@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Plan } from '../model/plan.ts';
 import type { Timeouts } from '../model/spec.ts';
 import { TransportError } from '../transport/shell.ts';
 import type { HostContext } from './context.ts';
@@ -7,8 +8,13 @@ import type { RunState, Transaction } from './transaction.ts';
 const POLL_MS = 2000;
 
 /** Long enough for a boot, the node's wait for the controller, and the boot back. */
-export function longestAbsenceMs({ confirm, reboot }: Timeouts): number {
+function longestAbsenceMs({ confirm, reboot }: Timeouts): number {
   return 2 * reboot + confirm;
+}
+
+/** For how long a request may wait for the host to come back while `plan` is carried out. */
+export function patienceFor({ reboot }: Plan, timeouts: Timeouts): number {
+  return reboot ? longestAbsenceMs(timeouts) : timeouts.confirm;
 }
 
 /**

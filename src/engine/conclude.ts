@@ -54,13 +54,16 @@ export async function verifyAndCommit(context: HostContext, open: OpenRun, notes
   return committed({ ...verified.outcome, findings: [...verified.outcome.findings, ...remarks] }, plan, notes);
 }
 
+/** A fault that the plan foresaw may now be there to be seen, and is reported once. */
+export function withForeseen(seen: Finding[], foreseen: Finding[]): Finding[] {
+  return [...foreseen.filter(({ id }) => !seen.some((finding) => finding.id === id)), ...seen];
+}
+
 function committed({ status, settings, findings }: Outcome, plan: Plan, notes: Finding[]): Outcome {
-  // A fault that the plan foresaw is now there to be seen, and is reported once.
-  const past = notes.filter(({ id }) => !findings.some((finding) => finding.id === id));
   return {
     status: plan.awaitsReboot ? 'awaiting-reboot' : status === 'awaiting-join' ? status : 'changed',
     settings,
-    findings: [...past, ...findings],
+    findings: withForeseen(findings, notes),
   };
 }
 

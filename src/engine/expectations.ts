@@ -15,6 +15,7 @@ import type { Baseline, RunRecord } from '../model/journal.ts';
 import { allActions, allFiles, type Operation, type Plan, restartedUnits } from '../model/plan.ts';
 import { needsBoot, type Setting, withdrawn } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
+import { previousSpec } from '../steps/step.ts';
 import { settingsOf, settingsOfAll } from './assess.ts';
 import type { Outset } from './context.ts';
 import type { Rollback } from './plan-rollback.ts';
@@ -192,7 +193,7 @@ export function rollbackHolds({ plan, specs, restored, earlier }: Rollback, befo
 
 /** After the undo of a run that another controller had left open. `found` is the node in the middle of that run. */
 export function abandonedIsUndone({ before }: RunRecord, found: Facts, undone: Facts): Expectation {
-  const specs = [found, undone].map(({ records }) => records.state?.spec ?? {});
+  const specs = [found, undone].map(previousSpec);
   const worked = [...VITAL_SIGN].filter(([unit]) => !before.down.includes(unit));
   return {
     spec: specs[1] ?? {},

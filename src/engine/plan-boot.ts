@@ -8,10 +8,10 @@ import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { render } from '../formats/templates.ts';
 import type { Finding } from '../model/finding.ts';
 import { type Action, type FileChange, type Plan, REBOOT_REQUIRED } from '../model/plan.ts';
+import { keysOf } from '../model/setting.ts';
 import type { CgroupVersion } from '../model/spec.ts';
 import { trialFiles, whyNoTrial } from '../steps/boot/trial.ts';
 import { managedItems, managedWords } from '../steps/boot/wish.ts';
-import { keysOf } from '../steps/restarts.ts';
 import type { Change } from '../steps/step.ts';
 
 export interface BootPlan extends Pick<Plan, 'trial' | 'reboot' | 'awaitsReboot'> {

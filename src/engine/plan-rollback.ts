@@ -24,7 +24,7 @@ import {
   type Removal,
   restartedUnits,
 } from '../model/plan.ts';
-import { needsBoot, type Setting } from '../model/setting.ts';
+import { keysOf, needsBoot, type Setting } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { STATE_FILE } from '../model/state.ts';
 import { previousSpec } from '../steps/step.ts';
@@ -165,10 +165,7 @@ export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolea
     undo.filter(({ kind }) => kind !== 'unload-module').map((operation) => ({ ...operation, reasons: [`run ${id}`] })),
   );
   const actions = withImpact(intents, onOldFiles);
-  const [reboot] = withImpact(
-    reboots ? [{ kind: 'reboot', entry: 'default', reasons: pending.map(({ key }) => key) }] : [],
-    now,
-  );
+  const [reboot] = withImpact(reboots ? [{ kind: 'reboot', entry: 'default', reasons: keysOf(pending) }] : [], now);
 
   const words = pending.length > 0 ? resolveBoot(onOldFiles).sources.words : undefined;
   const cgroupVersion = words ? cgroupVersionOn(now, words) : now.system.cgroupVersion;

@@ -1,7 +1,7 @@
 import { withWaivers } from '../checks/diagnose.ts';
 import type { Facts } from '../facts/facts.ts';
 import { error, type Finding, isError, Refusal } from '../model/finding.ts';
-import { allActions, describeOperation, isEmpty, type Plan } from '../model/plan.ts';
+import { allActions, describeOperation, disruptsPods, isEmpty, type Plan } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import type { Spec } from '../model/spec.ts';
 import { assess } from './assess.ts';
@@ -36,7 +36,7 @@ export function verdictOn(
 ): Omit<Outcome, 'settings'> {
   const errors = findings.filter(isError);
   if (errors.length > 0) return { status: 'refused', findings: errors };
-  const disruptive = allActions(plan).filter(({ impact }) => impact === 'recreate-pods' || impact === 'reboot');
+  const disruptive = allActions(plan).filter(disruptsPods);
   if (drain && disruptive.length > 0 && !facts.next.kubelet.awaitingJoin)
     return { status: 'changed', plan: { ...plan, drains: true }, findings };
   if (disrupt || disruptive.length === 0 || facts.containerd.containers.length === 0) {

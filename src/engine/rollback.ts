@@ -7,7 +7,8 @@ import { type Finding, Refusal } from '../model/finding.ts';
 import type { JournalEntry } from '../model/journal.ts';
 import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
-import { longestAbsenceMs } from './await-run.ts';
+import { patienceFor } from './await-run.ts';
+import { withForeseen } from './conclude.ts';
 import type { HostContext } from './context.ts';
 import { abandonedIsUndone, rollbackHolds } from './expectations.ts';
 import { planRollback, type Rollback } from './plan-rollback.ts';
@@ -100,7 +101,7 @@ export async function rollback(context: HostContext, target: RollbackTarget): Pr
   if (signal.aborted) return outcome('skipped');
 
   // From here on Ctrl-C waits: half a rollback is a state that nobody asked for.
-  shell.patienceMs = plan.reboot ? longestAbsenceMs(host.timeouts) : host.timeouts.confirm;
+  shell.patienceMs = patienceFor(plan, host.timeouts);
   const failed = (findings: Finding[]): Outcome => ({ ...verdict, status: 'failed', findings });
   try {
     const faults = await undoRuns(context, prospect, planned, undone);
@@ -108,12 +109,10 @@ export async function rollback(context: HostContext, target: RollbackTarget): Pr
     context.report('verifying');
     const { objections, last } = await prove(reader, rollbackHolds(planned, facts), host.timeouts.verify);
     if (objections.length > 0) return failed(objections);
-    const remaining = last?.outcome.findings ?? [];
-    const foreseen = verdict.findings.filter(({ id }) => !remaining.some((finding) => finding.id === id));
     return {
       ...verdict,
       status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed',
-      findings: [...foreseen, ...remaining],
+      findings: withForeseen(last?.outcome.findings ?? [], verdict.findings),
     };
   } catch (cause) {
     if (cause instanceof TransportError) return failed([stateUnknown(cause)]);

@@ -69,6 +69,11 @@ export class FileTree {
     return entry.bytes.toString();
   }
 
+  /** A link to /dev/null, which is how a unit or a file is turned off. */
+  isMasked(path: string): boolean {
+    return this.stat(path)?.link === '/dev/null';
+  }
+
   /** A directory's entries in byte order, hidden ones included. */
   list(directory: string): Entry[] {
     const known = this.source.listings.get(directory);

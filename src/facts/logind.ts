@@ -7,6 +7,8 @@ import type { Reader } from './reader.ts';
 import { dropIns, vendorDirectories } from './systemd/drop-ins.ts';
 
 export const DEFAULT_DELAY_SECONDS = 5;
+/** When logind allows too little, the kubelet writes this drop-in, and gives up if that does not help. */
+export const KUBELETS_DROP_IN = '99-kubelet.conf';
 const MANAGER = ['org.freedesktop.login1', '/org/freedesktop/login1', 'org.freedesktop.login1.Manager'];
 
 /** A member is undefined where logind did not answer. */

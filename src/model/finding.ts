@@ -33,6 +33,12 @@ export function isError({ severity, waived }: Finding): boolean {
   return severity === 'error' && waived === undefined;
 }
 
+/** For sorting: errors, then warnings, then what is waived. */
+export function rankOf(finding: Finding): number {
+  if (finding.waived !== undefined) return 2;
+  return finding.severity === 'error' ? 0 : 1;
+}
+
 export function where({ file, line }: Source): string {
   return line === undefined ? file : `${file}:${line}`;
 }

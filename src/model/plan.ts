@@ -5,6 +5,10 @@ export const REBOOT_REQUIRED = '/run/reboot-required';
 
 export type Impact = 'none' | 'reload' | 'restart' | 'recreate-pods' | 'reboot';
 
+export function disruptsPods({ impact }: { impact: Impact }): boolean {
+  return impact === 'recreate-pods' || impact === 'reboot';
+}
+
 export type Loader = 'grub' | 'grub-bls' | 'systemd-boot' | 'raspberry-pi';
 
 export interface FileChange {

@@ -80,6 +80,10 @@ export function statusOf(setting: Setting): 'ok' | 'drifted' | 'unchecked' | 'aw
   return setting.evidence === 'unknown' ? 'unchecked' : 'drifted';
 }
 
+export function keysOf(settings: Setting[]): string[] {
+  return settings.map(({ key }) => key);
+}
+
 /** The settings of `earlier` whose keys are not in `current`: those taken out of the inventory. */
 export function withdrawn(earlier: Setting[], current: Setting[]): Setting[] {
   return earlier.filter(({ key }) => !current.some((setting) => setting.key === key));

@@ -1,6 +1,6 @@
 // Findings as text: each root cause with its symptoms under it, and the fix last.
 import { blockLines } from '../formats/yaml.ts';
-import { type Finding, isError } from '../model/finding.ts';
+import { type Finding, isError, rankOf } from '../model/finding.ts';
 import type { HostResult } from '../model/result.ts';
 import { alike, heading, indent, inset, type Page, prose, safe } from './page.ts';
 
@@ -69,9 +69,8 @@ export function diagnosisBlocks(page: Page, results: HostResult[]): string[][] {
     waived,
     symptoms.map(({ id }) => id),
   ]);
-  const rank = ([root]: Family): number => (isError(root) ? 0 : root.waived === undefined ? 1 : 2);
   return groups
-    .sort((a, b) => rank(a.item) - rank(b.item))
+    .sort((a, b) => rankOf(a.item[0]) - rankOf(b.item[0]))
     .map(({ hosts, item }) => {
       const particular =
         hosts.length > 1 && item.some(({ evidence, message }) => evidence?.length || message.includes(' It said: '));

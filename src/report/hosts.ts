@@ -1,6 +1,7 @@
 // What a command has found or done on each host. Hosts with the same story share it.
 import { redactValue } from '../formats/redact.ts';
 import { where } from '../model/finding.ts';
+import { disruptsPods } from '../model/plan.ts';
 import type { Command, HostResult, Status } from '../model/result.ts';
 import { type Setting, statusOf } from '../model/setting.ts';
 import { type Change, changesOf, show } from './changes.ts';
@@ -59,7 +60,7 @@ function changeLines(page: Page, change: Change, detailed: boolean, shownFor: Sh
   const { cyan, dim, green, red, yellow } = page.colors;
   const summary = safe(change.summary);
   if ('reasons' in change) {
-    const disrupts = change.impact === 'recreate-pods' || change.impact === 'reboot' ? yellow(' (disrupts pods)') : '';
+    const disrupts = disruptsPods(change) ? yellow(' (disrupts pods)') : '';
     const reasons = inset(page, ({ width }) => wrapped(dim(safe(`for ${change.reasons.join(', ')}`)), width));
     return [`${cyan(summary)}${disrupts}`, ...(detailed ? reasons : [])];
   }

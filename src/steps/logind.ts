@@ -1,8 +1,6 @@
 // Lets the kubelet delay a shutdown for its whole grace period. Nothing here is declared directly.
-import { posix } from 'node:path';
-import { resolveLogind } from '../facts/logind.ts';
+import { KUBELETS_DROP_IN, resolveLogind } from '../facts/logind.ts';
 import { kubeletHoldsLock } from '../facts/shutdown-lock.ts';
-import { nameAfter } from '../formats/drop-in-order.ts';
 import { formatSeconds } from '../formats/duration.ts';
 import { PRIORITY_PERIODS, shutdownSeconds } from '../formats/kubelet/rules.ts';
 import { render } from '../formats/templates.ts';
@@ -10,11 +8,12 @@ import { getIn } from '../model/json.ts';
 import type { Intent } from '../model/plan.ts';
 import { judge, observed, UNKNOWN } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
+import { ownDropIn } from './own-drop-in.ts';
 import { repeatOnOldFiles, restartKubelet } from './restarts.ts';
 import type { Step } from './step.ts';
 
 const DIRECTORY = '/etc/systemd/logind.conf.d';
-const KUBELETS_OWN_FILE = `${DIRECTORY}/99-kubelet.conf`;
+const KUBELETS_OWN_FILE = `${DIRECTORY}/${KUBELETS_DROP_IN}`;
 const DELAY = ['logind', 'InhibitDelayMaxSec'];
 const LOCK = ['logind', 'kubeletInhibitor'];
 
@@ -57,11 +56,11 @@ export const logindStep: Step = {
     const { assignments, source, seconds: allowed } = resolveLogind(draft.files, facts.system.systemdVersion);
     // A longer delay that someone else needs is not cut short.
     const delay = source && source.file !== KUBELETS_OWN_FILE ? Math.max(seconds, Math.ceil(allowed)) : seconds;
-    const name = nameAfter(
-      assignments.map((rival) => posix.basename(rival.source.file)),
-      '.conf',
+    const rivals = assignments.map((rival) => rival.source.file);
+    draft.writeOwn(
+      ownDropIn(DIRECTORY, rivals, '.conf'),
+      render('logind.conf', { delay: delay === Infinity ? 'infinity' : delay }),
     );
-    draft.writeOwn(`${DIRECTORY}/${name}`, render('logind.conf', { delay: delay === Infinity ? 'infinity' : delay }));
   },
 
   plan({ spec, after, unmet }) {

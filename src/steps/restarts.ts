@@ -2,11 +2,6 @@ import type { Facts } from '../facts/facts.ts';
 import { serviceOf } from '../facts/services.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import type { Intent, Operation } from '../model/plan.ts';
-import type { Setting } from '../model/setting.ts';
-
-export function keysOf(settings: Setting[]): string[] {
-  return settings.map(({ key }) => key);
-}
 
 /** Before `kubeadm join` the kubelet cannot start, and reads its files when it does. */
 export function restartKubelet(facts: Facts, reasons: string[]): Intent[] {

@@ -5,7 +5,6 @@ import type { FileTree } from '../facts/file-tree.ts';
 import { isThereAtBoot, resolveModule } from '../facts/kernel/modules.ts';
 import { assignmentsIn, liveSysctl, moduleOf, resolveSysctls, SYSCTL_CONF, winnerOf } from '../facts/kernel/sysctl.ts';
 import { disableLines, enableLines } from '../formats/disabled-lines.ts';
-import { nameAfter } from '../formats/drop-in-order.ts';
 import { closest } from '../formats/suggest.ts';
 import { KUBELET_SYSCTLS, sysctlPath, sysctlValue } from '../formats/sysctl.ts';
 import { render } from '../formats/templates.ts';
@@ -15,6 +14,7 @@ import { judge, observed } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import type { Draft } from './draft.ts';
 import { declaredModules } from './modules.ts';
+import { ownDropIn } from './own-drop-in.ts';
 import { previousSpec, type Step } from './step.ts';
 
 /** A change to one of these resets other keys under net.ipv4.conf. */
@@ -95,11 +95,7 @@ function writeFiles(sysctls: Sysctl[], draft: Draft): void {
   const others = resolveSysctls(draft.files).dropIns.filter((path) =>
     assignmentsIn(draft.files, path).some(({ key }) => sysctls.some((sysctl) => sysctl.key === key)),
   );
-  const name = nameAfter(
-    others.map((path) => posix.basename(path)),
-    '.conf',
-  );
-  draft.writeOwn(`/etc/sysctl.d/${name}`, render('sysctl.conf', { sysctls }));
+  draft.writeOwn(ownDropIn('/etc/sysctl.d', others, '.conf'), render('sysctl.conf', { sysctls }));
 }
 
 export const sysctlStep: Step = {

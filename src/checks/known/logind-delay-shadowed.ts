@@ -1,12 +1,10 @@
 import { posix } from 'node:path';
+import { KUBELETS_DROP_IN } from '../../facts/logind.ts';
 import { kubeletHoldsLock } from '../../facts/shutdown-lock.ts';
 import { formatSeconds } from '../../formats/duration.ts';
 import { where } from '../../model/finding.ts';
 import { check } from '../check.ts';
 import { declareThePeriod, wantedDelay, withoutLock } from '../shutdown.ts';
-
-/** When logind allows too little, the kubelet writes this drop-in, and gives up if that does not help. */
-const OF_KUBELET = '99-kubelet.conf';
 
 export const logindDelayShadowed = check(
   {
@@ -19,13 +17,13 @@ export const logindDelayShadowed = check(
     const wanted = wantedDelay(facts);
     const { seconds, source, assignments, dropIns } = facts.next.logind;
     if (seconds >= wanted || !source) return [];
-    if (!dropIns.includes(source.file) || posix.basename(source.file) <= OF_KUBELET) return [];
+    if (!dropIns.includes(source.file) || posix.basename(source.file) <= KUBELETS_DROP_IN) return [];
     const beaten = assignments.findLast((other) => other.seconds >= wanted && other.source.file !== source.file);
     const lead =
       facts.kubelet.healthy && kubeletHoldsLock(facts) === false
         ? withoutLock(wanted)
         : `After the next boot, pods will not be stopped gracefully: the kubelet wants ${formatSeconds(wanted)}.`;
-    const cause = `${where(source)} sets InhibitDelayMaxSec to ${formatSeconds(seconds)} and sorts after ${beaten?.source.file ?? `the kubelet's own ${OF_KUBELET}`}.`;
+    const cause = `${where(source)} sets InhibitDelayMaxSec to ${formatSeconds(seconds)} and sorts after ${beaten?.source.file ?? `the kubelet's own ${KUBELETS_DROP_IN}`}.`;
     return [{ message: `${lead}\n${cause}`, ...declareThePeriod(facts), source }];
   },
 );

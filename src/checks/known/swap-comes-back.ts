@@ -4,8 +4,7 @@ import { blame, check } from '../check.ts';
 
 /** As kubespray does it. A service that calls swapon itself does not need that target. */
 const keptOffByMask = (files: FileTree): boolean =>
-  files.stat(`${UNITS}/swap.target`)?.link === '/dev/null' &&
-  swapUnits(files).every(({ name }) => name.endsWith('.swap'));
+  files.isMasked(`${UNITS}/swap.target`) && swapUnits(files).every(({ name }) => name.endsWith('.swap'));
 
 export const swapComesBack = check(
   {

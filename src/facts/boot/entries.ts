@@ -6,6 +6,7 @@ import { grubVariable } from '../../formats/grub-script.ts';
 import type { Facts } from '../facts.ts';
 import type { FileTree } from '../file-tree.ts';
 import { type BootLines, type CommandLine, unsupportedBoot } from './boot.ts';
+import { GRUB_DEFAULTS } from './grub.ts';
 
 export const KERNEL_CMDLINE = '/etc/kernel/cmdline';
 export const BLS_ENV = '/boot/grub2/grubenv';
@@ -105,7 +106,7 @@ export function resolveBls({ files }: Facts, running: string[]): PlacesBoot {
     defaultEntry,
     places: [
       ...existing(files, KERNEL_CMDLINE, 'kernel-cmdline'),
-      ...existing(files, '/etc/default/grub', 'grub-default'),
+      ...existing(files, GRUB_DEFAULTS, 'grub-default'),
       ...(kernelopts ? [kernelopts] : []),
       ...entriesBeside(files, defaultEntry, grubenv),
     ],

@@ -20,7 +20,7 @@ import { type BootLines, unsupportedBoot } from './boot.ts';
 export const GRUB_CONFIG = '/boot/grub/grub.cfg';
 export const GRUB_ENV = '/boot/grub/grubenv';
 export const GRUB_DIRECTORY = '/etc/default/grub.d';
-const GRUB_DEFAULTS = '/etc/default/grub';
+export const GRUB_DEFAULTS = '/etc/default/grub';
 
 export interface SettingsFile {
   path: string;

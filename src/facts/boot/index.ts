@@ -6,7 +6,7 @@ import type { Facts } from '../facts.ts';
 import type { FileTree } from '../file-tree.ts';
 import { unsupportedBoot } from './boot.ts';
 import { BLS_ENTRIES, BLS_ENV, KERNEL_CMDLINE, type PlacesBoot, resolveBls, resolveSystemdBoot } from './entries.ts';
-import { GRUB_CONFIG, GRUB_ENV, type GrubBoot, grubDropIns, resolveGrub } from './grub.ts';
+import { GRUB_CONFIG, GRUB_DEFAULTS, GRUB_ENV, type GrubBoot, grubDropIns, resolveGrub } from './grub.ts';
 import { findFirmwareConfig, resolveRaspberryPi } from './raspberry-pi.ts';
 
 export type Boot = (GrubBoot | PlacesBoot) & { running: string[] };
@@ -60,8 +60,7 @@ function resolveLoader(facts: Facts, running: string[]): GrubBoot | PlacesBoot {
 export function touchBootFiles(files: FileTree): void {
   describe(files, MANAGED_OTHERWISE);
   files.stat('/usr/sbin/update-grub');
-  for (const path of ['/proc/cmdline', GRUB_CONFIG, GRUB_ENV, BLS_ENV, '/etc/default/grub', KERNEL_CMDLINE])
-    files.read(path);
+  for (const path of ['/proc/cmdline', GRUB_CONFIG, GRUB_ENV, BLS_ENV, GRUB_DEFAULTS, KERNEL_CMDLINE]) files.read(path);
   for (const path of grubDropIns(files)) files.read(path);
   // A mere look can mount the EFI partition.
   const roots = startedBySystemdBoot(files) ? ['/boot', '/boot/efi', '/efi'] : ['/boot'];

@@ -8,7 +8,7 @@ import { getIn, type Json, type JsonObject, type KeyPath, objectIn } from '../..
 import { absolute, type FileTree } from '../file-tree.ts';
 
 /** containerd does without this file. Any other was named by a flag, and has to be there. */
-const DEFAULT_MAIN_FILE = '/etc/containerd/config.toml';
+export const DEFAULT_MAIN_FILE = '/etc/containerd/config.toml';
 
 export interface TomlFile {
   path: string;
@@ -36,7 +36,7 @@ export function stringsIn(data: Json, key: string): string[] {
 }
 
 /** From version 2 on, a plugin goes by its full name, such as io.containerd.grpc.v1.cri. */
-export function isShortName(name: string): boolean {
+function isShortName(name: string): boolean {
   return name.split('.').length < 4;
 }
 
@@ -72,7 +72,7 @@ function importsOf(file: TomlFile, name: string, binary: Version): string[] {
 }
 
 function load(tree: FileTree, path: string, problems: Problem[]): TomlFile | undefined {
-  const text = tree.read(path) ?? (tree.stat(path)?.link === '/dev/null' ? '' : undefined);
+  const text = tree.read(path) ?? (tree.isMasked(path) ? '' : undefined);
   try {
     if (text !== undefined) return { path, text, data: parseToml(text) };
     problems.push({ message: `${path} is missing, or is not a file`, remedy: 'Restore it, or stop importing it.' });

@@ -18,6 +18,10 @@ export function isRunc(name: string, { type }: Handler): boolean {
   return /^io\.containerd\.runc\.v[12]$/.test(type) || (name === 'runc' && type === '');
 }
 
+export function runcHandlersOf({ handlers }: Handlers): string[] {
+  return [...handlers].filter(([name, handler]) => isRunc(name, handler)).map(([name]) => name);
+}
+
 /** Under the CRI table. It is per handler, and is not inherited. */
 export function driverKey(handler: string): KeyPath {
   return ['containerd', 'runtimes', handler, 'options', 'SystemdCgroup'];

@@ -7,6 +7,7 @@ import { CONTAINERD } from '../system.ts';
 import { daemonCommand } from '../systemd/command.ts';
 import { resolveUnit, type Unit } from '../systemd/unit.ts';
 import { type ContainerdConfig, CRI_V2, CRI_V3, resolveContainerdConfig } from './config.ts';
+import { DEFAULT_MAIN_FILE } from './config-files.ts';
 import { handlersOfToml } from './handlers.ts';
 
 export interface InstalledContainerd {
@@ -38,11 +39,7 @@ export function resolveContainerd(files: FileTree, { version, dump, dumpError }:
   const flags = parseFlags(command.arguments.map(({ text }) => ({ text: text.replace(/^--?/, '--') })));
   const flag = (long: string, short = long): string | undefined =>
     (lastFlag(flags, long) ?? lastFlag(flags, short))?.value;
-  const config = resolveContainerdConfig(
-    files,
-    absolute(flag('config', 'c') ?? '/etc/containerd/config.toml'),
-    version,
-  );
+  const config = resolveContainerdConfig(files, absolute(flag('config', 'c') ?? DEFAULT_MAIN_FILE), version);
   const setting = (...key: KeyPath): string | undefined =>
     config.files
       .map(({ data }) => getIn(data, key))

@@ -60,7 +60,7 @@ export function swapUnits(files: FileTree): SwapUnit[] {
     .flatMap((directory) => files.list(directory))
     .map(({ path, link }) => ({ name: posix.basename(path), source: { file: link ?? path } }))
     .filter(({ name }) => name.endsWith('.swap') || SERVICES.includes(name.replace(/\.service$/, '')))
-    .filter(({ name }) => files.stat(`${UNITS}/${name}`)?.link !== '/dev/null')
+    .filter(({ name }) => !files.isMasked(`${UNITS}/${name}`))
     // fstab is read directly: its units last only until the next reload.
     .filter(({ source }) => !files.read(source.file)?.includes(`SourcePath=${FSTAB}\n`));
   return [...new Map(found.map((unit) => [unit.name, unit])).values()];

@@ -3,6 +3,7 @@
 import { shellLibrary } from '../../formats/templates.ts';
 import type { Rehearsal } from '../../model/plan.ts';
 import type { Facts } from '../facts.ts';
+import { hasSpecifier } from '../systemd/command.ts';
 import { complaintIn } from '../systemd/service.ts';
 
 const STAGE = '/run/rehearsal';
@@ -25,8 +26,7 @@ export function rehearsalOf({ files, kubelet: { installed }, next: { kubelet } }
   return {
     program: kubelet.command.program,
     arguments: kubelet.flags
-      // Specifiers such as %H are not expanded here, so the value would not be the real one.
-      .filter(({ name, value }) => !LEFT_OUT.test(name) && !/%[a-zA-Z]/.test(value))
+      .filter(({ name, value }) => !LEFT_OUT.test(name) && !hasSpecifier(value))
       .flatMap(({ words }) => words.map(({ text }) => text)),
     main: { path: mainFile, content },
     dropIns: directory ? dropIns.map((path) => ({ path, content: files.read(path) ?? '' })) : undefined,

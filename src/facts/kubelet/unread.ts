@@ -8,7 +8,7 @@ import type { Unread } from '../systemd/unread.ts';
 import { walkDropIns } from './config-files.ts';
 
 export const USUAL_CONFIG = '/var/lib/kubelet/config.yaml';
-const USUAL_DIRECTORY = '/etc/kubernetes/kubelet.conf.d';
+export const USUAL_DIRECTORY = '/etc/kubernetes/kubelet.conf.d';
 
 export function unreadConfigFiles({ files, next }: Facts): Unread[] {
   const { ignored, directory, directories } = next.kubelet.config;

@@ -7,7 +7,7 @@ import { getIn } from '../../model/json.ts';
 import { followsRuntime, liveKubeletDriver, nextKubeletDriver } from '../cgroup-drivers.ts';
 import { CRI_PLUGINS, type CriTable, sourceOf } from '../containerd/config.ts';
 import { sourceIn } from '../containerd/config-files.ts';
-import { driverKey, isRunc } from '../containerd/handlers.ts';
+import { driverKey, runcHandlersOf } from '../containerd/handlers.ts';
 import { unimportedFiles, unreadTables } from '../containerd/unread.ts';
 import type { Facts } from '../facts.ts';
 import { explainConfigKey } from './kubelet-config.ts';
@@ -85,8 +85,6 @@ function runtimeSide(handler: string, facts: Facts): Explanation {
 }
 
 export const traceCgroupDriver: Trace = (facts) => [
-  ...[...facts.next.containerd.handlers]
-    .filter(([name, handler]) => isRunc(name, handler))
-    .map(([name]) => runtimeSide(name, facts)),
+  ...runcHandlersOf(facts.next.containerd).map((name) => runtimeSide(name, facts)),
   kubeletSide(facts),
 ];

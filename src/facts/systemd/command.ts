@@ -32,6 +32,11 @@ export interface Command {
   problems: Problem[];
 }
 
+/** Specifiers such as `%H` are not expanded here, so such a value is not the one that the program gets. */
+export function hasSpecifier(value: string): boolean {
+  return /%[a-zA-Z]/.test(value);
+}
+
 /** The words of a list of variables. systemd drops a faulty word, and the rest of its line. */
 function soundWords(value: string): string[] {
   const words = splitWords(value, 'unit');
@@ -62,7 +67,7 @@ function resolveEnvironment(files: FileTree, unit: Unit, problems: Problem[]): M
     const pattern = unescapeSpecifiers(value.replace(/^-/, ''));
     if (!pattern.startsWith('/')) continue;
     for (const file of environmentFiles(files, pattern)) {
-      const text = files.read(file) ?? (files.stat(file)?.link === '/dev/null' ? '' : undefined);
+      const text = files.read(file) ?? (files.isMasked(file) ? '' : undefined);
       if (text === undefined && !value.startsWith('-')) {
         const remedy = 'Create the file, or put a - before its path.';
         problems.push({ message: `the environment file ${file} does not exist`, remedy, source });

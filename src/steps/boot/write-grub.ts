@@ -1,14 +1,13 @@
 // A settings file that runs after all the others, so that it outlasts both a cloud image's files and kernel upgrades.
-import { posix } from 'node:path';
 import { GRUB_CONFIG, GRUB_DIRECTORY, grubDropIns, resolveGrub } from '../../facts/boot/grub.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { unwantedBy } from '../../formats/cmdline.ts';
-import { nameAfter } from '../../formats/drop-in-order.ts';
 import { quoteForGrub, withArguments } from '../../formats/grub-script.ts';
 import { shellCommand } from '../../formats/shell.ts';
 import { render, shellLibrary } from '../../formats/templates.ts';
 import type { CmdlineWish } from '../../model/state.ts';
 import type { Draft } from '../draft.ts';
+import { ownDropIn } from '../own-drop-in.ts';
 import { agreeOn } from './wish.ts';
 
 function settingsFile(wish: CmdlineWish): string {
@@ -23,11 +22,11 @@ function settingsFile(wish: CmdlineWish): string {
 export function writeGrub(wish: CmdlineWish, managed: string[], facts: Facts, draft: Draft): void {
   draft.removeOwn(grubDropIns(draft.files));
   if (unwantedBy(wish).length > 0) {
-    const rivals = grubDropIns(draft.files).map((path) => posix.basename(path));
-    draft.writeOwn(`${GRUB_DIRECTORY}/${nameAfter(rivals, '.cfg')}`, settingsFile(wish));
+    draft.writeOwn(ownDropIn(GRUB_DIRECTORY, grubDropIns(draft.files), '.cfg'), settingsFile(wish));
   }
   const { sources, entry, defaultEntry, script } = resolveGrub({ ...facts, files: draft.files });
   if (agreeOn(managed, sources.words, entry.words)) return;
+  // grub-mkconfig will write this file. The plan is judged on what its default entry is to become.
   const lines = (draft.files.read(GRUB_CONFIG) ?? '').split('\n');
   const body = defaultEntry.body.map((line) => withArguments(line, script));
   draft.foreseen.set(GRUB_CONFIG, lines.toSpliced(defaultEntry.line, body.length, ...body).join('\n'));

@@ -1,5 +1,6 @@
 // Loaders with no drop-ins: the same edit in every file that holds the command line.
 import { KERNEL_CMDLINE, lineIn, type Place, type PlacesBoot } from '../../facts/boot/entries.ts';
+import { GRUB_DEFAULTS } from '../../facts/boot/grub.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { grant, keyOf, takeBack, unwantedBy } from '../../formats/cmdline.ts';
 import { readWords, writeWords } from '../../formats/cmdline-file.ts';
@@ -8,8 +9,6 @@ import { Refusal } from '../../model/finding.ts';
 import type { CmdlineWish } from '../../model/state.ts';
 import { cannotEdit, type Draft } from '../draft.ts';
 import { agreeOn } from './wish.ts';
-
-const GRUB_DEFAULTS = '/etc/default/grub';
 
 function refuseWhatBlsCannotHold(wish: CmdlineWish, { places }: PlacesBoot, draft: Draft): void {
   const special = wish.set.find((word) => quoteForGrub(word) !== word);

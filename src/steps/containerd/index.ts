@@ -1,7 +1,7 @@
 import { runtimeDriverSource } from '../../facts/cgroup-drivers.ts';
-import { type Handler, isRunc } from '../../facts/containerd/handlers.ts';
-import { judge, observed } from '../../model/setting.ts';
-import { keysOf, repeatOnOldFiles, restartContainerd } from '../restarts.ts';
+import { type Handler, runcHandlersOf } from '../../facts/containerd/handlers.ts';
+import { judge, keysOf, observed } from '../../model/setting.ts';
+import { repeatOnOldFiles, restartContainerd } from '../restarts.ts';
 import type { Step } from '../step.ts';
 import { DRIVER_KEY, wantedDriver } from '../wanted-driver.ts';
 import { removeOwnFiles, writeDriver } from './write-driver.ts';
@@ -19,8 +19,9 @@ export const containerdStep: Step = {
     if (!wanted) return [];
     const { handlers, defaultHandler, problems, criProblems } = facts.next.containerd;
     const [problem] = [...problems, ...criProblems];
-    const runc = [...handlers].filter(([name, handler]) => isRunc(name, handler)).map(([name]) => name);
+    const runc = runcHandlersOf(facts.next.containerd);
     const main = runc.includes(defaultHandler) ? defaultHandler : (runc[0] ?? 'runc');
+    // With match-runtime containerd's files are left alone, so its other handlers may differ.
     const others = spec.cgroup?.driver === 'match-runtime' ? [] : runc.filter((name) => name !== main);
     return [main, ...others].map((name) =>
       judge<string>({

@@ -8,10 +8,9 @@ import {
   tableOf,
 } from '../../facts/containerd/config.ts';
 import { shortNameIn, sourceIn, stringsIn } from '../../facts/containerd/config-files.ts';
-import { driverKey, isRunc, RUNC_V2 } from '../../facts/containerd/handlers.ts';
+import { driverKey, RUNC_V2, runcHandlersOf } from '../../facts/containerd/handlers.ts';
 import type { Facts } from '../../facts/facts.ts';
 import type { FileTree } from '../../facts/file-tree.ts';
-import { nameAfter } from '../../formats/drop-in-order.ts';
 import { render } from '../../formats/templates.ts';
 import { tomlKey } from '../../formats/toml.ts';
 import { atLeast, type Version } from '../../formats/version.ts';
@@ -19,6 +18,7 @@ import { Refusal } from '../../model/finding.ts';
 import { getIn } from '../../model/json.ts';
 import type { CgroupDriver } from '../../model/spec.ts';
 import type { Draft } from '../draft.ts';
+import { ownDropIn } from '../own-drop-in.ts';
 
 const newMainFile = (): string => render('containerd-config.toml', {});
 
@@ -45,6 +45,7 @@ function declareVersion({ files, mainFile }: ContainerdConfig, binary: Version, 
   for (const file of files) {
     const short = shortNameIn(file);
     if (!short) continue;
+    // It really is version 1, which only 2.0 to 2.2 do not heed.
     if (!atLeast(binary, 2) || atLeast(binary, 2, 3)) return;
     throw new Refusal('containerd-config-version', {
       message: `containerd ${binary.join('.')} ignores the CRI settings of a version 1 file, and "${short.name}" is a version 1 name.`,
@@ -55,9 +56,10 @@ function declareVersion({ files, mainFile }: ContainerdConfig, binary: Version, 
   if (files.every(({ data }) => data.version === undefined)) draft.repairKey('toml', mainFile, ['version'], 2);
 }
 
-function runcHandlers({ handlers, defaultHandler }: ContainerdConfig): string[] {
-  const names = [...handlers].filter(([name, handler]) => isRunc(name, handler)).map(([name]) => name);
-  return defaultHandler === 'runc' && !handlers.has('runc') ? ['runc', ...names] : names;
+/** Those to set the driver on. The default one counts even where a file has cost it its definition. */
+function handlersToSet(config: ContainerdConfig): string[] {
+  const lost = config.defaultHandler === 'runc' && !config.handlers.has('runc');
+  return [...(lost ? ['runc'] : []), ...runcHandlersOf(config)];
 }
 
 /** The table that a new handler key must go into. */
@@ -72,26 +74,23 @@ function proposeDropIn(
   driver: CgroupDriver,
   binary: Version,
   files: FileTree,
-): [string, string] | undefined {
+): [path: string, content: string] | undefined {
   const pattern = config.globs.findLast((glob) => /^[^*?[]*\/\*\.toml$/.test(glob));
   if (!atLeast(binary, 2) || !pattern) return undefined;
-  const name = nameAfter(
-    files.glob(pattern).map((path) => posix.basename(path)),
-    '.toml',
-  );
+  const path = ownDropIn(posix.dirname(pattern), files.glob(pattern), '.toml');
   const { plugin } = homeTable(config, binary);
-  const tables = runcHandlers(config).map((handler) => ({
+  const tables = handlersToSet(config).map((handler) => ({
     header: tomlKey(['plugins', plugin, ...driverKey(handler).slice(0, -1)]),
     line: `SystemdCgroup = ${driver === 'systemd'}`,
   }));
   // Another version than that of the other files would change how they are read.
-  return [`${posix.dirname(pattern)}/${name}`, render('containerd-drop-in.toml', { version: config.version, tables })];
+  return [path, render('containerd-drop-in.toml', { version: config.version, tables })];
 }
 
 /** On 1.x the last file that mentions the plugin replaces its whole table, so that file is the one to edit. */
 function editHandlers(config: ContainerdConfig, driver: CgroupDriver, binary: Version, draft: Draft): void {
   const home = homeTable(config, binary);
-  for (const handler of runcHandlers(config)) {
+  for (const handler of handlersToSet(config)) {
     const typeKey = ['containerd', 'runtimes', handler, 'runtime_type'];
     if (!getIn(config.cri, typeKey)) {
       // Naming a handler costs it its built-in type. Where that has happened already, this is a repair.
@@ -116,23 +115,22 @@ export function writeDriver(driver: CgroupDriver, facts: Facts, draft: Draft): v
   declareVersion(resolve(), binary, draft);
 
   const config = resolve();
-  const legacy = config.cri.systemd_cgroup === true && !atLeast(binary, 2) && tableOf(config, ['systemd_cgroup']);
-  if (
-    runcHandlers(config).length === 0 ||
-    /\.runtime\.v1\.linux$/.test(config.handlers.get(config.defaultHandler)?.type ?? '')
-  ) {
+  const onOldShim = /\.runtime\.v1\.linux$/.test(config.handlers.get(config.defaultHandler)?.type ?? '');
+  if (handlersToSet(config).length === 0 || onOldShim) {
     throw new Refusal('containerd-has-no-runc', {
       message: `containerd's default handler "${config.defaultHandler}" has no SystemdCgroup option to set.`,
       remedy: `Give it the runtime_type ${RUNC_V2}, or stop declaring cgroup.driver.`,
     });
   }
+  // This key is the old shim's. With any other, it stops the CRI plugin of 1.x from loading.
+  const legacy = config.cri.systemd_cgroup === true && !atLeast(binary, 2) && tableOf(config, ['systemd_cgroup']);
   if (legacy) draft.repairKey('toml', legacy.file.path, ['plugins', legacy.plugin, 'systemd_cgroup'], false);
 
   const dropIn = proposeDropIn(config, driver, binary, draft.files);
   const wins = (path: string, content: string): boolean => {
     const tried = resolve(draft.files.with(path, content));
     const decides = (handler: string): boolean => tableOf(tried, driverKey(handler))?.file.path === path;
-    return tried.problems.length === 0 && runcHandlers(config).every(decides);
+    return tried.problems.length === 0 && handlersToSet(config).every(decides);
   };
   if (dropIn && wins(...dropIn)) draft.writeOwn(...dropIn);
   else editHandlers(config, driver, binary, draft);

@@ -5,6 +5,7 @@ import { FIRST_WITH_DROP_INS, type KubeletConfig, resolveConfig } from '../../fa
 import { walkDropIns } from '../../facts/kubelet/config-files.ts';
 import { ignoredInDropIn, type SourcedFlag } from '../../facts/kubelet/merge.ts';
 import type { NextKubelet } from '../../facts/kubelet/next.ts';
+import { USUAL_DIRECTORY } from '../../facts/kubelet/unread.ts';
 import type { Argument } from '../../facts/systemd/command.ts';
 import { nameAfter } from '../../formats/drop-in-order.ts';
 import { type ConfigValue, lookUp, nameOf, pathOf, sameValue, splitField } from '../../formats/kubelet/config-keys.ts';
@@ -18,7 +19,6 @@ import { fromLeaves, type Json, objectIn } from '../../model/json.ts';
 import type { Draft } from '../draft.ts';
 
 const FIRST_WITH_STABLE_DROP_INS = 30;
-const USUAL_DIRECTORY = '/etc/kubernetes/kubelet.conf.d';
 const PRIVATE_DIRECTORY = '/etc/kubernetes/provision.conf.d';
 
 /** What the command line needs, for the written configuration to count. */

@@ -1,17 +1,16 @@
 // The kubelet's command line and unit: a drop-in of our own, and the smallest edit to an environment file.
-import { posix } from 'node:path';
 import type { NextKubelet } from '../../facts/kubelet/next.ts';
 import { KUBELET } from '../../facts/system.ts';
 import { type Argument, type Command, commandDigest } from '../../facts/systemd/command.ts';
-import { nameAfter } from '../../formats/drop-in-order.ts';
 import { render } from '../../formats/templates.ts';
 import { quoteArgument } from '../../formats/unit-words.ts';
 import type { UnitSpec } from '../../model/spec.ts';
 import type { Draft } from '../draft.ts';
+import { ownDropIn } from '../own-drop-in.ts';
 import { assignmentText, declaredDirectives } from './unit-directives.ts';
 import type { FlagChanges } from './write-config.ts';
 
-export const UNIT_DIRECTORY = `/etc/systemd/system/${KUBELET}.d`;
+const UNIT_DIRECTORY = `/etc/systemd/system/${KUBELET}.d`;
 
 /** No drop-in can override an environment file. */
 function removeFromEnvironmentFiles(unwanted: Argument[], draft: Draft): void {
@@ -51,9 +50,5 @@ export function writeUnit({ add, remove }: FlagChanges, unit: UnitSpec, base: Ne
     return lines.length > 0 ? [{ name, lines }] : [];
   });
   if (sections.length === 0) return;
-  const name = nameAfter(
-    base.unit.dropIns.map((path) => posix.basename(path)),
-    '.conf',
-  );
-  draft.writeOwn(`${UNIT_DIRECTORY}/${name}`, render('kubelet-unit.conf', { sections }));
+  draft.writeOwn(ownDropIn(UNIT_DIRECTORY, base.unit.dropIns, '.conf'), render('kubelet-unit.conf', { sections }));
 }
