@@ -9,21 +9,23 @@ import type { JsonObject } from '../model/json.ts';
 /** The loader or the kernel adds these, so no file need show them. */
 const ADDED_AT_BOOT = ['BOOT_IMAGE', 'initrd', 'vt.handoff'];
 
-/** Or why it cannot be told, as for a container or a loader that is not known. */
-export function bootOf(facts: Facts): Boot | Finding[] {
+/** With no `boot`, `obstacles` say why it cannot be told, as for a container or a loader that is not known. */
+export function tryBoot(facts: Facts): { boot?: Boot; obstacles: Finding[] } {
   try {
-    return resolveBoot(facts);
+    return { boot: resolveBoot(facts), obstacles: [] };
   } catch (cause) {
-    if (cause instanceof Refusal) return cause.findings;
+    if (cause instanceof Refusal) return { obstacles: cause.findings };
     throw cause;
   }
 }
 
+/** Finds nothing on a node whose boot cannot be told. */
 export function onBoot<T>(facts: Facts, judge: (boot: Boot) => T[]): T[] {
-  const boot = bootOf(facts);
-  return Array.isArray(boot) ? [] : judge(boot);
+  const { boot } = tryBoot(facts);
+  return boot ? judge(boot) : [];
 }
 
+/** Those of `words` that `others` lack. */
 export function wordsLacking(words: string[], others: string[]): string[] {
   const present = new Set(others.map(canonical));
   return words.filter((word) => !ADDED_AT_BOOT.includes(keyOf(word)) && !present.has(canonical(word)));

@@ -1,16 +1,16 @@
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import type { Check } from './check.ts';
 import { bootConfigBroken } from './known/boot-config-broken.ts';
-import { controllerMissing } from './known/cgroup-controller-missing.ts';
-import { driverMismatch } from './known/cgroup-driver-mismatch.ts';
+import { cgroupControllerMissing } from './known/cgroup-controller-missing.ts';
+import { cgroupDriverMismatch } from './known/cgroup-driver-mismatch.ts';
 import { cgroupVersionUnsupported } from './known/cgroup-version-unsupported.ts';
 import { cmdlineDiscarded } from './known/cmdline-discarded.ts';
 import { cmdlineNotGenerated } from './known/cmdline-not-generated.ts';
 import { containerInWrongCgroup } from './known/container-in-wrong-cgroup.ts';
 import { containerdCannotStart } from './known/containerd-cannot-start.ts';
-import { runcOptionIgnored } from './known/containerd-option-ignored.ts';
-import { criTableIgnored } from './known/containerd-table-ignored.ts';
-import { criTableReplaced } from './known/containerd-table-replaced.ts';
+import { containerdOptionIgnored } from './known/containerd-option-ignored.ts';
+import { containerdTableIgnored } from './known/containerd-table-ignored.ts';
+import { containerdTableReplaced } from './known/containerd-table-replaced.ts';
 import { criCannotStart } from './known/cri-cannot-start.ts';
 import { criNotAnswering } from './known/cri-not-answering.ts';
 import { daemonNotEnabled } from './known/daemon-not-enabled.ts';
@@ -20,8 +20,8 @@ import { evictionDefaultsDropped } from './known/eviction-defaults-dropped.ts';
 import { flagBeatsConfig } from './known/flag-beats-config.ts';
 import { kernelDefaultsNotKept } from './known/kernel-defaults-not-kept.ts';
 import { kubeletCannotStart } from './known/kubelet-cannot-start.ts';
-import { checkpointStale } from './known/kubelet-checkpoint-stale.ts';
-import { commandCopyIsStale } from './known/kubelet-command-stale.ts';
+import { kubeletCheckpointStale } from './known/kubelet-checkpoint-stale.ts';
+import { kubeletCommandStale } from './known/kubelet-command-stale.ts';
 import { kubeletConfigUnread } from './known/kubelet-config-unread.ts';
 import { kubeletDropInIgnored } from './known/kubelet-drop-in-ignored.ts';
 import { kubeletDropInShadowed } from './known/kubelet-drop-in-shadowed.ts';
@@ -38,7 +38,7 @@ import { logindNotAnswering } from './known/logind-not-answering.ts';
 import { nestedCgroupLeak } from './known/nested-cgroup-leak.ts';
 import { podCgroupsLeaked } from './known/pod-cgroups-leaked.ts';
 import { podHierarchyMissing } from './known/pod-hierarchy-missing.ts';
-import { networkNotReady } from './known/pod-network-not-ready.ts';
+import { podNetworkNotReady } from './known/pod-network-not-ready.ts';
 import { podSliceTimeout } from './known/pod-slice-timeout.ts';
 import { podsCannotStart } from './known/pods-cannot-start.ts';
 import { rebootPending } from './known/reboot-pending.ts';
@@ -50,7 +50,7 @@ import { sysctlChangesAtBoot } from './known/sysctl-changes-at-boot.ts';
 import { sysctlKeyMissing } from './known/sysctl-key-missing.ts';
 import { systemdJobStuck } from './known/systemd-job-stuck.ts';
 import { systemdOverloaded } from './known/systemd-overloaded.ts';
-import { directiveSkipped } from './known/unit-directive-skipped.ts';
+import { unitDirectiveSkipped } from './known/unit-directive-skipped.ts';
 import { upgradeConfigRejected } from './known/upgrade-config-rejected.ts';
 import { upgradeFlagRemoved } from './known/upgrade-flag-removed.ts';
 import { upgradeGateRejected } from './known/upgrade-gate-rejected.ts';
@@ -67,13 +67,18 @@ export const VITAL_CHECKS: readonly Check[] = [...VITAL_SIGN.values()];
 
 /** What each daemon's files must pass before a run may restart it. */
 export const RUNTIME_STARTS: readonly Check[] = [containerdCannotStart, criCannotStart];
-export const KUBELET_STARTS: readonly Check[] = [kubeletCannotStart, checkpointStale, kubeletRejectsCgroups, swapIsOn];
+export const KUBELET_STARTS: readonly Check[] = [
+  kubeletCannotStart,
+  kubeletCheckpointStale,
+  kubeletRejectsCgroups,
+  swapIsOn,
+];
 
 /** Causes come before what they explain. */
 export const CHECKS: readonly Check[] = [
   runUnfinished,
   runNotUndone,
-  controllerMissing,
+  cgroupControllerMissing,
   systemdJobStuck,
   containerdCannotStart,
   criCannotStart,
@@ -81,21 +86,21 @@ export const CHECKS: readonly Check[] = [
   kubeletFlagsLost,
   kubeletConfigUnread,
   kubeletCannotStart,
-  checkpointStale,
+  kubeletCheckpointStale,
   kubeletRejectsCgroups,
   swapIsOn,
   kernelDefaultsNotKept,
   kubeletRejectsConfig,
   kubeletUnhealthy,
   podsCannotStart,
-  directiveSkipped,
-  criTableReplaced,
-  criTableIgnored,
-  runcOptionIgnored,
+  unitDirectiveSkipped,
+  containerdTableReplaced,
+  containerdTableIgnored,
+  containerdOptionIgnored,
   flagBeatsConfig,
-  driverMismatch,
+  cgroupDriverMismatch,
   containerInWrongCgroup,
-  networkNotReady,
+  podNetworkNotReady,
   logindNotAnswering,
   podHierarchyMissing,
   podSliceTimeout,
@@ -112,7 +117,7 @@ export const CHECKS: readonly Check[] = [
   kubeletKeyUnknown,
   dropInIgnored,
   evictionDefaultsDropped,
-  commandCopyIsStale,
+  kubeletCommandStale,
   daemonOlderThanFiles,
   sysctlKeyMissing,
   sysctlChangesAtBoot,

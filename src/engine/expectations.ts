@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Check, quoting } from '../checks/check.ts';
 import { VITAL_CHECKS, VITAL_SIGN } from '../checks/index.ts';
-import { directiveSkipped } from '../checks/known/unit-directive-skipped.ts';
+import { unitDirectiveSkipped } from '../checks/known/unit-directive-skipped.ts';
 import type { Facts } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
 import { complaintOf, hasFailed, serviceOf } from '../facts/services.ts';
@@ -92,7 +92,7 @@ export function changeHolds(spec: Spec, plan: Plan, before: Outset, phase: 'tria
     hopes: mayCure && !promoted ? VITAL_CHECKS : [],
     fatal(facts) {
       if (facts.records.latestStatus !== 'open') throw new RunClosed();
-      return directiveSkipped(facts);
+      return unitDirectiveSkipped(facts);
     },
     objections(facts) {
       const settings = settingsOf(spec, facts);
@@ -133,7 +133,8 @@ function settingsNotRestored(settings: Setting[], earlier: Baseline['settings'])
   });
 }
 
-function backUp(before: Facts, operations: Operation[]): Pick<Expectation, 'staysUp' | 'afterBoot'> {
+/** The units that an undo has started, and that worked before it. */
+function runningAgain(before: Facts, operations: Operation[]): Pick<Expectation, 'staysUp' | 'afterBoot'> {
   return {
     staysUp: operations.some(({ kind }) => kind === 'reboot')
       ? daemonsThatWorked(outsetOf(before))
@@ -149,7 +150,7 @@ export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts, baseline: 
   const paths = allFiles(plan).map(({ path }) => path);
   return {
     spec,
-    ...backUp(before, operations),
+    ...runningAgain(before, operations),
     fatal: (facts) => filesNotRestored(paths, before.files, facts),
     objections: (facts) => [
       ...regressions(outsetOf(before), facts, operations),
@@ -168,7 +169,7 @@ export function rollbackHolds({ plan, specs, restored, earlier }: Rollback, befo
     (setting.live !== null && isDeepStrictEqual(setting.live, setting.next));
   return {
     spec: specs.at(-1) ?? {},
-    ...backUp(before, operations),
+    ...runningAgain(before, operations),
     hopes: restartedUnits(operations).flatMap((unit) => VITAL_SIGN.get(unit) ?? []),
     fatal: (facts) =>
       filesNotRestored(

@@ -13,12 +13,12 @@ import { bootStep } from '../steps/boot/index.ts';
 import { STEPS } from '../steps/index.ts';
 import { type Change, previousSpec, type Step } from '../steps/step.ts';
 import { settingsOf } from './assess.ts';
+import { draftFiles } from './draft-files.ts';
 import { withImpact } from './impact.ts';
 import { inOrder, withAllReasons } from './order.ts';
 import { beforeReboot, planBoot } from './plan-boot.ts';
 import { planCanary } from './plan-canary.ts';
 import { planRehearsal } from './rehearsal.ts';
-import { writeFiles } from './write-files.ts';
 
 export interface Planned {
   plan: Plan;
@@ -56,16 +56,16 @@ export function foresee(facts: Facts, actions: Operation[], cgroupVersion = fact
 /** Throws `Refusal` where a step cannot even propose files. */
 export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot = false): Planned {
   const previous = previousSpec(before);
-  const written = writeFiles(inventory, spec, before);
+  const drafted = draftFiles(inventory, spec, before);
   const changeFor = (step: Step): Change => {
-    const settings = step.verify(spec, written.after);
-    const gone = withdrawn(step.verify(previous, written.after), settings);
+    const settings = step.verify(spec, drafted.after);
+    const gone = withdrawn(step.verify(previous, drafted.after), settings);
     const unmet = [...settings.filter(({ liveHolds }) => !liveHolds), ...gone.filter(({ pending }) => pending)];
-    return { spec, previous, before, after: written.after, unmet };
+    return { spec, previous, before, after: drafted.after, unmet };
   };
   const stageOf = (step: Step): Omit<Stage, 'actions'> & { intents: Intent[] } => {
     const intents = step.plan(changeFor(step));
-    return { files: written.files.get(step) ?? [], intents, undo: step.rollback(intents, before, spec) };
+    return { files: drafted.files.get(step) ?? [], intents, undo: step.rollback(intents, before, spec) };
   };
 
   const stages = STEPS.filter((step) => step !== bootStep).map(stageOf);
@@ -75,14 +75,14 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
   );
   const actions = withImpact(
     inOrder(asked).map((intent) => withAllReasons(intent, asked)),
-    written.after,
+    drafted.after,
   );
   const { intents, ...bootFiles } = stageOf(bootStep);
-  const boot = { ...bootFiles, actions: withImpact(intents, written.after) };
+  const boot = { ...bootFiles, actions: withImpact(intents, drafted.after) };
   const { files: markers, findings, cgroupVersion, ...way } = planBoot(changeFor(bootStep), mayReboot);
   const files = [...stages.flatMap((stage) => stage.files), ...markers];
 
-  const after = foresee(written.after, actions, cgroupVersion);
+  const after = foresee(drafted.after, actions, cgroupVersion);
   const settings = settingsOf(spec, after);
   const gone = withdrawn(settingsOf(previous, after), settings);
   const reboots = way.reboot !== undefined;
@@ -97,7 +97,7 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
       removals: gone
         .filter(({ derivedFrom }) => !derivedFrom)
         .map(({ key, wanted, next }) => ({ key, was: wanted, becomes: next })),
-      state: written.state,
+      state: drafted.state,
       boot: boot.files.length + boot.actions.length > 0 ? boot : undefined,
       ...way,
       rehearsal: planRehearsal(before, after, restarted.includes(KUBELET)),

@@ -15,7 +15,7 @@ import { planRollback, type Rollback } from './plan-rollback.ts';
 import { verdictOn } from './propose.ts';
 import { type RollbackTarget, runsToUndo } from './rollback-runs.ts';
 import { latestAsSeen, Transaction } from './transaction.ts';
-import { finished, stateUnknown, undoAbandoned, undoFailed } from './undo.ts';
+import { awaitUndo, stateUnknown, undoAbandoned, undoFailed } from './undo.ts';
 import { prove } from './verify.ts';
 
 interface Prospect {
@@ -50,7 +50,7 @@ async function undoRuns(
     const wayBack = index < runs.length - 1 ? '' : plan.reboot ? 'reboot' : plan.awaitsReboot ? 'await-reboot' : '';
     const transaction = new Transaction(context.shell, id);
     const begun = await transaction.rollBack(context.run, latest, wayBack, index === 0 ? facts : undefined);
-    const { status, log } = await finished(context, transaction, begun);
+    const { status, log } = await awaitUndo(context, transaction, begun);
     if (status !== 'undone') return [undoFailed(`Run ${id} could not be undone: ${log}`, id)];
     undone.push(id);
     latest = `${id} undone`;

@@ -26,7 +26,8 @@ export function stateUnknown({ message }: TransportError): Finding {
   });
 }
 
-export function finished(
+/** The state in which an undo ends. One that boots back is still under way when its script returns. */
+export function awaitUndo(
   context: HostContext,
   transaction: Transaction,
   state: RunState,
@@ -40,7 +41,7 @@ export function finished(
 export async function undoAbandoned(context: HostContext, run: string): Promise<Finding[]> {
   context.report('undoing', `run ${run}, which was left open`);
   const transaction = new Transaction(context.shell, run);
-  const { status, log } = await finished(context, transaction, await transaction.undoIfAbandoned());
+  const { status, log } = await awaitUndo(context, transaction, await transaction.undoIfAbandoned());
   return status === 'undo-failed' ? [undoFailed(`Run ${run} was left open, and could not be undone: ${log}`, run)] : [];
 }
 
@@ -64,7 +65,7 @@ export async function undoOpenRun(
   try {
     // Then what the controller saw, such as a kubelet that is gone, was only the node's own undo or its reboot.
     const endedByNode = !['open', 'rebooted'].includes((await transaction.state()).status);
-    const { status, log } = await finished(context, transaction, await transaction.undo(known[0]?.message ?? ''));
+    const { status, log } = await awaitUndo(context, transaction, await transaction.undo(known[0]?.message ?? ''));
     // The connection broke between the commit and its answer.
     if (status === 'committed') return { status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed' };
     // Or before the run was opened.

@@ -39,7 +39,7 @@ interface Verdict extends Proof {
   hoping: boolean;
 }
 
-function judge(facts: Facts, expectation: Expectation, earlier: string[]): Verdict {
+function verdictOf(facts: Facts, expectation: Expectation, earlier: string[]): Verdict {
   const services = expectation.staysUp.map((name) => serviceOf(facts, name));
   const exits = services.flatMap((service, index) => exited(facts, service, earlier[index]));
   const unwell = services.flatMap(({ name }) => VITAL_SIGN.get(name)?.(facts) ?? []);
@@ -69,7 +69,7 @@ export async function prove(
   for (;;) {
     const lookedAt = Date.now();
     try {
-      verdict = await observe(reader, (facts) => judge(facts, expectation, verdict.invocations), expectation.spec);
+      verdict = await observe(reader, (facts) => verdictOf(facts, expectation, verdict.invocations), expectation.spec);
     } catch (cause) {
       if (!(cause instanceof Refusal)) throw cause;
       verdict = { ...verdict, objections: cause.findings };

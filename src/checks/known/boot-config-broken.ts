@@ -1,4 +1,4 @@
-import { bootOf } from '../boot-lines.ts';
+import { tryBoot } from '../boot-lines.ts';
 import { check } from '../check.ts';
 
 export const bootConfigBroken = check(
@@ -8,12 +8,8 @@ export const bootConfigBroken = check(
     when: 'files',
     summary: "One of GRUB's settings files does not run, so `update-grub` and every kernel upgrade fail.",
   },
-  (facts) => {
-    const boot = bootOf(facts);
-    return Array.isArray(boot)
-      ? boot
-          .filter(({ id }) => id === 'boot-config-broken')
-          .map(({ message, remedy, source }) => ({ message, remedy, source }))
-      : [];
-  },
+  (facts) =>
+    tryBoot(facts)
+      .obstacles.filter(({ id }) => id === 'boot-config-broken')
+      .map(({ message, remedy, source }) => ({ message, remedy, source })),
 );

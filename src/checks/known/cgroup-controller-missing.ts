@@ -1,10 +1,16 @@
 import { hasController, neededControllers } from '../../facts/kernel/cgroups.ts';
 import { splitCmdline } from '../../formats/cmdline.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { onBoot } from '../boot-lines.ts';
+import { tryBoot } from '../boot-lines.ts';
 import { blame, check, type Fault, KUBELET_DOWN } from '../check.ts';
 
-export const controllerMissing = check(
+/** The last word that names the controller decides. */
+function disabledBy(words: string[], name: string): boolean {
+  const last = words.findLast((word) => /^cgroup_(?:dis|en)able=/.test(word) && word.split(/[=,]/).includes(name));
+  return last?.startsWith('cgroup_disable') ?? false;
+}
+
+export const cgroupControllerMissing = check(
   {
     id: 'cgroup-controller-missing',
     severity: 'error',
@@ -12,17 +18,14 @@ export const controllerMissing = check(
     summary: 'A cgroup controller that the kubelet needs is off, now or at the next boot.',
   },
   (facts) => {
-    const disabledBy = (words: string[], name: string): boolean =>
-      words
-        .findLast((word) => /^cgroup_(?:dis|en)able=/.test(word) && word.split(/[=,]/).includes(name))
-        ?.startsWith('cgroup_disable') ?? false;
-    const [boot] = onBoot(facts, (found) => [found]);
+    const { boot } = tryBoot(facts);
     return neededControllers(facts).flatMap((name): Fault[] => {
       const [now, atBoot] = [!hasController(facts, name), disabledBy(boot?.entry.words ?? [], name)];
       if (!now && !atBoot) return [];
       const source = atBoot ? boot?.sources.sourceOf(['cgroup_disable']) : { file: '/proc/cmdline' };
       const disabled = atBoot || disabledBy(splitCmdline(facts.files.read('/proc/cmdline') ?? ''), name);
       const lead = `${now ? 'The' : 'After the next boot the'} kubelet lacks the ${name} controller, and would not start`;
+      // Where the entry does not have the word, the firmware adds it, as a Raspberry Pi's does.
       const way: JsonObject = atBoot ? { cmdlineRemove: ['cgroup_disable'] } : { cmdline: [`cgroup_enable=${name}`] };
       const fault = disabled
         ? blame(lead, {

@@ -8,7 +8,7 @@ import {
 import { where } from '../../model/finding.ts';
 import { check, DECLARE } from '../check.ts';
 
-export const driverMismatch = check(
+export const cgroupDriverMismatch = check(
   {
     id: 'cgroup-driver-mismatch',
     severity: 'error',

@@ -4,7 +4,7 @@ import { closest } from '../../formats/suggest.ts';
 import { objectIn } from '../../model/json.ts';
 import { blame, check } from '../check.ts';
 
-export const runcOptionIgnored = check(
+export const containerdOptionIgnored = check(
   {
     id: 'containerd-option-ignored',
     severity: 'warning',

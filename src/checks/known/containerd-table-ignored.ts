@@ -4,7 +4,7 @@ import { where } from '../../model/finding.ts';
 import { check } from '../check.ts';
 import { driverLoss, lostKeys } from '../lost-cri-keys.ts';
 
-export const criTableIgnored = check(
+export const containerdTableIgnored = check(
   {
     id: 'containerd-table-ignored',
     severity: 'warning',

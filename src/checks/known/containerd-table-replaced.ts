@@ -3,7 +3,7 @@ import { where } from '../../model/finding.ts';
 import { check } from '../check.ts';
 import { driverLoss, lostKeys } from '../lost-cri-keys.ts';
 
-export const criTableReplaced = check(
+export const containerdTableReplaced = check(
   {
     id: 'containerd-table-replaced',
     severity: 'warning',

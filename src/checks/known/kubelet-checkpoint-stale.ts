@@ -1,7 +1,7 @@
 import { check } from '../check.ts';
 import { kubeletProblems } from '../kubelet-problems.ts';
 
-export const checkpointStale = check(
+export const kubeletCheckpointStale = check(
   {
     id: 'kubelet-checkpoint-stale',
     severity: 'error',

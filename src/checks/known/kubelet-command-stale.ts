@@ -5,7 +5,7 @@ import { isOwnName } from '../../formats/drop-in-order.ts';
 import { where } from '../../model/finding.ts';
 import { check } from '../check.ts';
 
-export const commandCopyIsStale = check(
+export const kubeletCommandStale = check(
   {
     id: 'kubelet-command-stale',
     severity: 'warning',

@@ -3,7 +3,7 @@ import { lastFlag } from '../../formats/kubelet/flags.ts';
 import { getIn } from '../../model/json.ts';
 import { check, quoting } from '../check.ts';
 
-export const networkNotReady = check(
+export const podNetworkNotReady = check(
   {
     id: 'pod-network-not-ready',
     severity: 'error',

@@ -1,6 +1,6 @@
 import { blame, check } from '../check.ts';
 
-export const directiveSkipped = check(
+export const unitDirectiveSkipped = check(
   {
     id: 'unit-directive-skipped',
     severity: 'error',

@@ -32,7 +32,8 @@ const OTHER_LOADERS = [
   ['/boot/grub/grub.cfg', 'has a GRUB that did not start this kernel, or that does not read /etc/default/grub.d'],
 ] as const;
 
-function describe(files: FileTree, markers: readonly (readonly [string, string])[]): string | undefined {
+/** What the first marker that exists says of the node. */
+function kindByMarker(files: FileTree, markers: readonly (readonly [string, string])[]): string | undefined {
   return markers.filter(([path]) => files.stat(path)).map(([, what]) => `This node ${what}.`)[0];
 }
 
@@ -43,7 +44,7 @@ function startedBySystemdBoot(files: FileTree): boolean {
 
 function resolveLoader(facts: Facts, running: string[]): GrubBoot | PlacesBoot {
   const { files } = facts;
-  const otherwise = describe(files, MANAGED_OTHERWISE);
+  const otherwise = kindByMarker(files, MANAGED_OTHERWISE);
   if (otherwise) throw unsupportedBoot(otherwise);
   if (startedBySystemdBoot(files)) return resolveSystemdBoot(facts, running);
   if (running[0]?.startsWith('BOOT_IMAGE=')) {
@@ -53,12 +54,12 @@ function resolveLoader(facts: Facts, running: string[]): GrubBoot | PlacesBoot {
   const firmwareConfig = findFirmwareConfig(files);
   if (firmwareConfig) return resolveRaspberryPi(files, firmwareConfig);
   const none = 'This node has no boot loader that provision knows; a hypervisor or the network may start its kernel.';
-  throw unsupportedBoot(describe(files, OTHER_LOADERS) ?? none);
+  throw unsupportedBoot(kindByMarker(files, OTHER_LOADERS) ?? none);
 }
 
 /** What `resolveBoot` will probably want, whichever the loader is. */
 export function touchBootFiles(files: FileTree): void {
-  describe(files, MANAGED_OTHERWISE);
+  kindByMarker(files, MANAGED_OTHERWISE);
   files.stat('/usr/sbin/update-grub');
   for (const path of ['/proc/cmdline', GRUB_CONFIG, GRUB_ENV, BLS_ENV, GRUB_DEFAULTS, KERNEL_CMDLINE]) files.read(path);
   for (const path of grubDropIns(files)) files.read(path);

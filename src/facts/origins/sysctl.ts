@@ -17,7 +17,7 @@ import { unreadDropIns } from '../systemd/unread.ts';
 import { type Trace, withWinner } from './trace.ts';
 
 /** By name or by glob. */
-const setting = (key: string, assignments: SysctlAssignment[]): SysctlAssignment[] =>
+const linesThatSet = (key: string, assignments: SysctlAssignment[]): SysctlAssignment[] =>
   assignments.filter((assignment) => winnerOf([assignment], key)?.value !== undefined);
 
 function ignoredOf(key: string, { files }: Facts, atBoot: SysctlAssignment[]): Ignored[] {
@@ -27,7 +27,7 @@ function ignoredOf(key: string, { files }: Facts, atBoot: SysctlAssignment[]): I
     { file: SYSCTL_CONF, reason: 'at boot it is read only through a link in sysctl.d, and there is none' },
   ];
   return unread.flatMap(({ file, reason }) =>
-    setting(key, assignmentsIn(files, file))
+    linesThatSet(key, assignmentsIn(files, file))
       .filter(({ source }) => !atBoot.some((assignment) => where(assignment.source) === where(source)))
       .map(({ source, value = null }) => ({ source, value, reason })),
   );
@@ -54,7 +54,7 @@ export function traceSysctl(name: string): Trace | undefined {
   const key = dottedKey(name);
   return (facts) => {
     const { atBoot } = resolveSysctls(facts.files);
-    const origins = setting(key, atBoot).map(({ key: pattern, value = null, source }) => ({
+    const origins = linesThatSet(key, atBoot).map(({ key: pattern, value = null, source }) => ({
       source,
       value,
       note: pattern === key ? undefined : `as ${pattern}`,

@@ -79,7 +79,7 @@ function discarded({ path, keys, wanted, valueOn }: Demand, boot: Boot): Finding
   return [error('cmdline-discarded', { message, remedy: APPLY, source: discarders.at(-1) })];
 }
 
-function explain(demand: Demand, boot: Boot): Finding[] {
+function findingsOn(demand: Demand, boot: Boot): Finding[] {
   const setting = settingFor(demand, boot);
   const { key, wanted, next, afterUpgrade, source = { file: '' } } = setting;
   if (statusOf(setting) === 'awaiting-reboot') {
@@ -100,5 +100,5 @@ function explain(demand: Demand, boot: Boot): Finding[] {
 }
 
 export function diagnoseBoot(spec: Spec, facts: Facts): Finding[] {
-  return demandsOf(spec, facts).flatMap((demand) => explain(demand, resolveBoot(facts)));
+  return demandsOf(spec, facts).flatMap((demand) => findingsOn(demand, resolveBoot(facts)));
 }

@@ -29,7 +29,7 @@ function fileSetting(path: string, file: FileSpec, facts: Facts): Setting {
   return judge({ path: ['files', path], wanted, live: observed(present), next: present, show });
 }
 
-function readerSetting(path: string, unit: string, facts: Facts): Setting {
+function restartSetting(path: string, unit: string, facts: Facts): Setting {
   const service = serviceOf(facts, unit);
   const started = startedAt(facts.files, service);
   const age = (facts.files.stat(path)?.changedAt ?? 0) <= (started ?? 0) ? CURRENT : 'older than the file';
@@ -69,7 +69,7 @@ export const filesStep: Step = {
   verify: ({ files = {} }, facts) =>
     Object.entries(files).flatMap(([path, file]) => [
       fileSetting(path, file, facts),
-      ...(file.restart ?? []).map((unit) => readerSetting(path, unit, facts)),
+      ...(file.restart ?? []).map((unit) => restartSetting(path, unit, facts)),
     ]),
 
   write({ files = {} }, facts, draft) {

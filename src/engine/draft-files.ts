@@ -10,7 +10,8 @@ import { Draft } from '../steps/draft.ts';
 import { STEPS } from '../steps/index.ts';
 import type { Step } from '../steps/step.ts';
 
-export interface Written {
+export interface Drafted {
+  /** The node as it runs now, with every step's files. */
   after: Facts;
   files: Map<Step, FileChange[]>;
   /** Set when the node's record changes. */
@@ -39,7 +40,7 @@ function refuseTwoWriters(step: Step, changes: FileChange[], { files = {} }: Spe
   });
 }
 
-export function writeFiles(inventory: string, spec: Spec, before: Facts): Written {
+export function draftFiles(inventory: string, spec: Spec, before: Facts): Drafted {
   let after = before;
   const files = new Map<Step, FileChange[]>();
   const state: NodeState = { version: FORMAT_VERSION, inventory, spec, edits: {} };
