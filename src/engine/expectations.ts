@@ -1,14 +1,13 @@
 // What must hold after a change, and after its undo.
 
 import { isDeepStrictEqual } from 'node:util';
-import { type Check, quoting } from '../checks/check.ts';
+import type { Check } from '../checks/check.ts';
 import { VITAL_CHECKS, VITAL_SIGN } from '../checks/index.ts';
 import { unitDirectiveSkipped } from '../checks/known/unit-directive-skipped.ts';
 import type { Facts } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
-import { complaintOf, hasFailed, serviceOf } from '../facts/services.ts';
+import { hasFailed, serviceOf } from '../facts/services.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
-import type { Service } from '../facts/systemd/service.ts';
 import { quoteValue } from '../formats/redact.ts';
 import { error, type Finding, where } from '../model/finding.ts';
 import type { Baseline, RunRecord } from '../model/journal.ts';
@@ -54,18 +53,6 @@ function regressions(before: Outset, facts: Facts, operations: Operation[]): Fin
     );
   }
   return findings;
-}
-
-/** Whether a started unit has ended. `earlier` is its invocation at the last look. */
-export function exited(facts: Facts, service: Service, earlier = service.invocation): Finding[] {
-  const { name, pid, invocation } = service;
-  const vitalSign = VITAL_SIGN.get(name);
-  // Any other unit may be one that does its job and ends.
-  if (invocation === earlier && !(vitalSign ? pid === 0 : hasFailed(service))) return [];
-  const signs = vitalSign?.(facts) ?? [];
-  if (signs.length > 0) return signs;
-  const message = `${name} exited after its start.${quoting(complaintOf(facts, service))}`;
-  return [error('daemon-exited', { message, remedy: `See \`journalctl -u ${name}\`.` })];
 }
 
 function workedBefore(name: string, before: Facts): boolean {

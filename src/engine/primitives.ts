@@ -1,7 +1,5 @@
-// A plan as calls to the functions of templates/shell, forwards and backwards.
+// A plan as calls to the functions of templates/shell.
 import { digestOf } from '../formats/digest.ts';
-import { shellCommand } from '../formats/shell.ts';
-import { render, shellLibrary } from '../formats/templates.ts';
 import {
   allFiles,
   type Canary,
@@ -9,13 +7,13 @@ import {
   type FileChange,
   type Operation,
   type Plan,
-  REBOOT_REQUIRED,
   type Stage,
 } from '../model/plan.ts';
 
 /** What a run and its undo script both need. */
 export const SHARED_LIBRARY = ['files', 'journal', 'switch', 'cri', 'daemons', 'kernel', 'boot', 'executable'];
 
+/** One request that changes the node. */
 export interface Primitive {
   call: string[];
   /** Completes "Could not …". */
@@ -28,16 +26,17 @@ export function base64(content: string): string {
   return Buffer.from(content).toString('base64');
 }
 
-function fileCall({ target, before, after, mode, owner = '' }: FileChange): string[] {
+export function fileCall({ target, before, after, mode, owner = '' }: FileChange): string[] {
   if (after === null) return ['remove_file', target, digestOf(before)];
   return ['write_file', target, digestOf(before), mode?.toString(8) ?? '', owner, base64(after)];
 }
 
-function restoreCall(file: FileChange, plan: Plan): string[] {
+export function restoreCall(file: FileChange, plan: Plan): string[] {
   return ['restore_file', `${allFiles(plan).indexOf(file)}`, file.target, digestOf(file.before), digestOf(file.after)];
 }
 
-function operationCall(operation: Operation): string[] {
+/** The shell function has the name of the kind, with `_` for `-`. */
+export function operationCall(operation: Operation): string[] {
   const name = operation.kind.replaceAll('-', '_');
   switch (operation.kind) {
     case 'reload-systemd':
@@ -118,32 +117,4 @@ export function canaryName(run: string): string {
 
 export function canaryRemoval(run: string, { manifest, socket, stateDirectory }: Canary): string[] {
   return ['remove_canary', manifest, canaryName(run), socket, stateDirectory];
-}
-
-export function undoScript(run: string, plan: Plan, confirmSeconds: number): string {
-  const restores = (files: FileChange[] = []): string[] =>
-    files.toReversed().map((file) => shellCommand(restoreCall(file, plan)));
-  const calls = (operations: Operation[] = []): string[] => operations.map(operationCall).map(shellCommand);
-  const marker = { path: REBOOT_REQUIRED, target: REBOOT_REQUIRED, before: null, after: render('reboot-required', {}) };
-  return render('undo.sh', {
-    run: shellCommand([run]),
-    confirmSeconds,
-    library: shellLibrary(...SHARED_LIBRARY, 'undo'),
-    restorables: allFiles(plan)
-      .filter((file) => !plan.trial?.files.includes(file))
-      .map(({ target, before, after }) => shellCommand(['can_restore', target, digestOf(before), digestOf(after)])),
-    restores: [
-      ...(typeof plan.canary === 'object' ? [shellCommand(canaryRemoval(run, plan.canary))] : []),
-      ...restores([...plan.files, ...(plan.state ? [plan.state] : [])]),
-    ],
-    boot: [...restores(plan.boot?.files), ...calls(plan.boot?.undo)],
-    deselects: calls(plan.trial?.undo),
-    // The trial's files can hold the entry to fall back on. They must be there for the boot back, even where the
-    // promotion has removed them, and go only after it.
-    trialWrites: (plan.trial?.files ?? []).map(fileCall).map(shellCommand),
-    markReboot: shellCommand(fileCall({ ...marker, mode: 0o644 })),
-    trialRestores: restores(plan.trial?.files),
-    directories: plan.directories.toReversed().map((directory) => shellCommand(['remove_directory', directory])),
-    operations: calls(plan.undo),
-  });
 }

@@ -1,4 +1,4 @@
-// The only code that writes to a node.
+// A run on its node: the controller's side of templates/shell/run.sh. Every change of a plan goes through here.
 
 import { posix } from 'node:path';
 import type { Facts } from '../facts/facts.ts';
@@ -12,8 +12,10 @@ import { type Run, type RunRecord, runFolder } from '../model/journal.ts';
 import { allFiles, type Plan } from '../model/plan.ts';
 import { FORMAT_VERSION, STARTED_FILE, STATE_DIRECTORY, type StartedRecord } from '../model/state.ts';
 import type { Shell } from '../transport/shell.ts';
-import { base64, type Primitive, SHARED_LIBRARY, undoScript } from './primitives.ts';
+import { base64, type Primitive, SHARED_LIBRARY } from './primitives.ts';
+import { undoScript } from './undo-script.ts';
 
+/** Exit statuses of journal.sh and run.sh. */
 const BUSY = 75;
 const CLOSED = 76;
 /** Above the limits that the shell functions set themselves. */
@@ -35,7 +37,9 @@ export interface RunState {
 /** For a rollback that changes the kernel command line. */
 export type WayBack = 'reboot' | 'await-reboot' | '';
 
+/** A shell serves one run at a time: that of the newest `Transaction` on it. */
 export class Transaction {
+  /** Numbers the primitives, so that the node can skip one that is sent again. */
   private step = 0;
 
   constructor(

@@ -1,12 +1,15 @@
+// Watches a node until an `Expectation` holds.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { quoting } from '../checks/check.ts';
 import { VITAL_SIGN } from '../checks/index.ts';
 import { type Facts, observe } from '../facts/facts.ts';
 import type { Reader } from '../facts/reader.ts';
-import { serviceOf } from '../facts/services.ts';
-import { type Finding, Refusal } from '../model/finding.ts';
+import { complaintOf, hasFailed, serviceOf } from '../facts/services.ts';
+import type { Service } from '../facts/systemd/service.ts';
+import { error, type Finding, Refusal } from '../model/finding.ts';
 import type { Outcome } from '../model/result.ts';
 import { assess } from './assess.ts';
-import { type Expectation, exited } from './expectations.ts';
+import type { Expectation } from './expectations.ts';
 
 const POLL_MS = 1000;
 const LONGEST_PAUSE_MS = 5000;
@@ -36,7 +39,20 @@ interface Verdict extends Proof {
   fatal: Finding[];
   /** Of the units that must stay up. */
   invocations: string[];
+  /** One of the expectation's `hopes` is still unmet. */
   hoping: boolean;
+}
+
+/** Whether a started unit has ended. `earlier` is its invocation at the last look. */
+function exited(facts: Facts, service: Service, earlier = service.invocation): Finding[] {
+  const { name, pid, invocation } = service;
+  const vitalSign = VITAL_SIGN.get(name);
+  // Any other unit may be one that does its job and ends.
+  if (invocation === earlier && !(vitalSign ? pid === 0 : hasFailed(service))) return [];
+  const signs = vitalSign?.(facts) ?? [];
+  if (signs.length > 0) return signs;
+  const message = `${name} exited after its start.${quoting(complaintOf(facts, service))}`;
+  return [error('daemon-exited', { message, remedy: `See \`journalctl -u ${name}\`.` })];
 }
 
 function verdictOf(facts: Facts, expectation: Expectation, earlier: string[]): Verdict {
@@ -48,6 +64,7 @@ function verdictOf(facts: Facts, expectation: Expectation, earlier: string[]): V
   return {
     // In a boot the daemons start in their own time, and may need a second try.
     fatal: [...(expectation.fatal?.(facts) ?? []), ...(expectation.afterBoot ? [] : exits)],
+    // Only the most basic kind: while a daemon is down, its settings say nothing new.
     objections: [exits, unwell, expectation.objections(facts)].find((findings) => findings.length > 0) ?? [],
     invocations: services.map(({ invocation }) => invocation),
     hoping: expectation.hopes?.some((check) => check(facts).length > 0) ?? false,

@@ -1,7 +1,7 @@
 // A plan as the list of changes that both the text and the JSON report show.
 import { structuredPatch } from 'diff';
 import { isOwnName } from '../formats/drop-in-order.ts';
-import { HIDDEN, redact, redactValue } from '../formats/redact.ts';
+import { HIDDEN, redactValue } from '../formats/redact.ts';
 import type { Json } from '../model/json.ts';
 import {
   type Action,
@@ -12,6 +12,7 @@ import {
   type Plan,
   stagesOf,
 } from '../model/plan.ts';
+import { show } from './page.ts';
 import { redactFile } from './secrets.ts';
 
 export type Change = { impact: Impact; summary: string } & (
@@ -43,10 +44,6 @@ function diffOf({ path, before, after, sensitive }: FileChange): string {
       return [`@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`, ...shown];
     })
     .join('\n');
-}
-
-export function show(value: Json): string {
-  return value === null ? 'unset' : redact(typeof value === 'string' && value !== '' ? value : JSON.stringify(value));
 }
 
 function fileChange(file: FileChange, remark: string): Change {

@@ -4,10 +4,10 @@ import { where } from '../model/finding.ts';
 import { disruptsPods } from '../model/plan.ts';
 import type { Command, HostResult, Status } from '../model/result.ts';
 import { type Setting, statusOf } from '../model/setting.ts';
-import { type Change, changesOf, show } from './changes.ts';
+import { type Change, changesOf } from './changes.ts';
 import { findingLines } from './findings.ts';
 import { type PastRun, pastRuns } from './history.ts';
-import { alike, hanging, heading, indent, inset, type Page, printable, safe, wrapped } from './page.ts';
+import { alike, hanging, heading, indent, inset, type Page, printable, safe, show, wrapped } from './page.ts';
 
 export const STATUS_COLORS: Record<Status, 'green' | 'yellow' | 'red'> = {
   ok: 'green',

@@ -1,6 +1,8 @@
 // What every part of the text report is made with.
 import type picocolors from 'picocolors';
 import wrapAnsi from 'wrap-ansi';
+import { redact } from '../formats/redact.ts';
+import type { Json } from '../model/json.ts';
 import { redactLines } from './secrets.ts';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
@@ -21,6 +23,11 @@ export function printable(text: string): string {
 
 export function safe(text: string): string {
   return printable(redactLines(text));
+}
+
+/** A setting's value, with no quotes around text. */
+export function show(value: Json): string {
+  return value === null ? 'unset' : redact(typeof value === 'string' && value !== '' ? value : JSON.stringify(value));
 }
 
 export function indent(lines: string[]): string[] {
