@@ -27,7 +27,18 @@ function impactOf(operation: Operation, facts: Facts): Impact {
       return 'reload';
     case 'set-sysctl':
       return operation.value === '0' && POD_NETWORK.test(operation.key) ? 'recreate-pods' : 'none';
-    default:
+    case 'load-module':
+    case 'unload-module':
+    case 'swap-off':
+    case 'swap-on':
+    case 'install-executable':
+    case 'retire-executable':
+    case 'restore-executable':
+    case 'delete-file':
+    case 'regenerate-grub':
+    case 'set-kernelopts':
+    case 'select-trial':
+    case 'deselect-trial':
       return 'none';
   }
 }

@@ -1,8 +1,8 @@
 import { KUBELET } from '../facts/system.ts';
 import type { Intent, Operation } from '../model/plan.ts';
 
-/** The whole order of activation. Undo uses the same one. */
-const ORDER = [
+/** The whole order of activation. Undo uses the same one. The boot step's actions have stages of their own. */
+const ORDER: (Operation['kind'] | `${Operation['kind']} kubelet`)[] = [
   'install-executable',
   'restore-executable',
   'stop-unit kubelet',
@@ -40,6 +40,7 @@ export function inOrder<T extends Operation>(operations: T[]): T[] {
   );
 }
 
+/** `action`, with the reasons of every step that asks for the same. */
 export function withAllReasons(action: Intent, among: Intent[]): Intent {
   const reasons = among.filter((other) => identity(other) === identity(action)).flatMap((other) => other.reasons);
   return { ...action, reasons: [...new Set(reasons)] };
