@@ -40,6 +40,7 @@ export function blame(lead: string, { message, remedy, source, inventory }: Prob
   return { message: `${lead}: ${message}${place}.`, remedy, source, inventory };
 }
 
+/** A daemon's own words, to follow a sentence. report/findings.ts knows them by their lead. */
 export function quoting(complaint: string | undefined): string {
   return complaint ? ` It said: ${complaint}` : '';
 }
@@ -49,4 +50,5 @@ export function kubeletConfig(config: JsonObject): JsonObject {
 }
 
 export const DECLARE = 'Declare this, and run `provision apply`.';
+/** For `explains`. */
 export const KUBELET_DOWN = ['kubelet-unhealthy'];

@@ -57,7 +57,7 @@ import { upgradeGateRejected } from './known/upgrade-gate-rejected.ts';
 import { upgradeNotKnown } from './known/upgrade-not-known.ts';
 import { upgradeRuntimeTooOld } from './known/upgrade-runtime-too-old.ts';
 
-/** By daemon. A run may not make one of these fail that passed before it. */
+/** By unit, the check that tells whether a daemon works. A run may not make one fail that passed before it. */
 export const VITAL_SIGN: ReadonlyMap<string, Check> = new Map([
   [CONTAINERD, criNotAnswering],
   [KUBELET, kubeletUnhealthy],

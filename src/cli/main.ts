@@ -10,6 +10,8 @@ const { version, description } = JSON.parse(shipped('package.json'));
 
 const program = new Command('provision').description(description).version(version).exitOverride();
 
+const INVENTORY = ['<inventory>', 'the inventory file'] as const;
+
 function described(name: CommandName, summary: string, example: string): Command {
   return program.command(name).description(summary).addHelpText('after', `\nExample:\n  provision ${name} ${example}`);
 }
@@ -25,6 +27,7 @@ function subcommand(name: CommandName, summary: string, example: string): Comman
     .action((file: string | undefined, options: Options) => run(name, file, options));
 }
 
+/** A command that contacts hosts. */
 function reading(name: HostCommand, summary: string, example: string): Command {
   return subcommand(name, summary, example)
     .option('--local', 'this machine, with no SSH; needs root')
@@ -33,11 +36,13 @@ function reading(name: HostCommand, summary: string, example: string): Command {
     .option('--verbose', 'show all details and all progress');
 }
 
+/** One that changes them, or plans to. */
 function changing(name: HostCommand, summary: string, example: string): Command {
   return reading(name, summary, example)
     .argument(...INVENTORY)
     .option('--disrupt', 'allow changes that recreate running pods')
     .addOption(
+      // A reboot of this machine would end the process that has to verify it.
       new Option('--reboot', 'boot a changed kernel command line; with pods, needs --disrupt too').conflicts(
         name === 'plan' ? [] : 'local',
       ),
@@ -45,14 +50,13 @@ function changing(name: HostCommand, summary: string, example: string): Command 
     .option('--take-over', 'take a node from the inventory that it answers to');
 }
 
+/** One that also works with no inventory. */
 function anyHost(name: HostCommand, summary: string, example: string): Command {
   const host = new Option('--host <address>', '[USER@]HOST[:PORT], in place of an inventory; can be repeated');
   return reading(name, summary, example)
     .argument('[inventory]', 'the inventory file')
     .addOption(host.argParser(addHost).conflicts('local'));
 }
-
-const INVENTORY = ['<inventory>', 'the inventory file'] as const;
 
 subcommand('validate', 'check an inventory offline, and list its hosts', 'inventory.yaml').argument(...INVENTORY);
 changing('plan', 'show the diffs, reloads and restarts that apply would make', 'inventory.yaml --limit workers');

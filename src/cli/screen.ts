@@ -25,8 +25,9 @@ export class Screen {
   ) {
     this.board = new ProgressBoard(hosts);
     const live = process.stderr.isTTY && process.env.TERM !== 'dumb' && !verbose;
-    const redraw = (): unknown =>
-      this.asking || this.draw(this.board.lines(process.stderr.columns || 80, Date.now()).join('\n'));
+    const redraw = (): void => {
+      if (!this.asking) this.draw(this.board.lines(process.stderr.columns || 80, Date.now()).join('\n'));
+    };
     this.timer = live ? setInterval(redraw, REDRAW_MS).unref() : undefined;
   }
 

@@ -44,6 +44,7 @@ interface ResumeRecord extends Pick<Bootstrap, 'thenCommand'> {
   host: Pick<Host, 'spec' | 'timeouts'>;
   plan: Plan;
   outset: Outset;
+  /** What `reachOf` gave before the reboot. */
   reach: number;
 }
 

@@ -25,6 +25,7 @@ export async function performAll(
   }
 }
 
+/** Throws `Unproven`. */
 export async function verify(
   { host, signal, report }: HostContext,
   { reader }: OpenRun,

@@ -30,7 +30,9 @@ export interface HostContext {
 
 /** What verify needs to know of the node as the run found it. Plain data, so that it can outlast a reboot. */
 export interface Outset extends Pick<Baseline, 'down' | 'awaitingJoin'> {
+  /** The one that was committed before this run. */
   spec: Spec;
+  /** How many were running. */
   containers: number;
   sandboxImage?: string;
 }

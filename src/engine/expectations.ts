@@ -26,7 +26,9 @@ export interface Expectation {
   spec: Spec;
   /** The units that were started and must stay up. */
   staysUp: string[];
+  /** Then a unit that exits may try again. */
   afterBoot: boolean;
+  /** What does not hold yet. */
   objections(facts: Facts): Finding[];
   /** Those that waiting will not cure. */
   fatal?(facts: Facts): Finding[];
@@ -70,11 +72,13 @@ export function changeHolds(spec: Spec, plan: Plan, before: Outset, phase: 'tria
     needsBoot(setting)
       ? (setting.liveHolds || !afterBoot) && (setting.nextHolds || phase === 'trial')
       : setting.liveHolds && setting.nextHolds;
+  // A second look, after the trial has become the default. The daemons have proven themselves in the first.
   const promoted = plan.trial !== undefined && phase === 'final';
   const mayCure = afterBoot || plan.actions.some(({ kind }) => kind === 'swap-off');
+  const started = afterBoot ? daemonsThatWorked(before) : restartedUnits(plan.actions);
   return {
     spec,
-    staysUp: promoted ? [] : afterBoot ? daemonsThatWorked(before) : restartedUnits(plan.actions),
+    staysUp: promoted ? [] : started,
     afterBoot,
     hopes: mayCure && !promoted ? VITAL_CHECKS : [],
     fatal(facts) {
@@ -151,6 +155,7 @@ export function rollbackHolds({ plan, specs, restored, earlier }: Rollback, befo
   const operations = allActions(plan);
   const mayDiffer = (setting: Setting): boolean =>
     (needsBoot(setting) && !plan.reboot) ||
+    // A rollback unloads no module: pods may depend on it by now.
     setting.path[1] === 'modules' ||
     // Someone else's later edit decides it now.
     (setting.live !== null && isDeepStrictEqual(setting.live, setting.next));

@@ -1,3 +1,4 @@
+// What each command does on one host.
 import { observe } from '../facts/facts.ts';
 import { resolveJournal } from '../facts/journal.ts';
 import { NodeFiles } from '../facts/node-files.ts';

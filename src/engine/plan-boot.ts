@@ -15,7 +15,7 @@ import { managedItems, managedWords } from '../steps/boot/wish.ts';
 import type { Change } from '../steps/step.ts';
 
 export interface BootPlan extends Pick<Plan, 'trial' | 'reboot' | 'awaitsReboot'> {
-  /** Beside the boot step's own. */
+  /** Changes to /run/reboot-required. The boot step has the loader's files. */
   files: FileChange[];
   findings: Finding[];
   /** After the next boot. */
@@ -45,6 +45,7 @@ export function planBoot({ spec, before, after, unmet }: Change, mayReboot: bool
   const [old, fresh] = [resolveBoot(before), resolveBoot(after)];
   const pending = unmet.length > 0;
   const cgroupVersion = cgroupVersionOn(after, fresh.entry.words);
+  // A withdrawal can change the version too.
   const version = spec.cgroup?.version ?? (cgroupVersion === before.system.cgroupVersion ? undefined : cgroupVersion);
   const findings = [
     ...(version ? cgroupVersionFindings(after, version, fresh.entry.words) : []),

@@ -14,6 +14,7 @@ function isFull({ questions, next: { kubelet } }: Facts): boolean {
     ? Number(podsPerCore) * Number(questions.ask('getconf', '_NPROCESSORS_ONLN').text)
     : Infinity;
   const pods = Number(questions.call('count_entries', `${kubelet.rootDirectory}/pods`).text);
+  // A count that cannot be read is NaN, and so counts as full.
   return !(pods < Math.min(Number(maxPods), byCores));
 }
 

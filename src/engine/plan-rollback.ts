@@ -45,6 +45,7 @@ export interface Rollback {
   earlier: Baseline['settings'];
 }
 
+/** Whether the file is meant to stay after the commit, and after a boot. */
 const lasts = ({ path, forTrial }: RecordedFile): boolean => !forTrial && path !== REBOOT_REQUIRED;
 
 function editedSince(file: string, run: string, how: string, otherWay = ''): Problem {

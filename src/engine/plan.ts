@@ -68,6 +68,7 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
     return { files: drafted.files.get(step) ?? [], intents, undo: step.rollback(intents, before, spec) };
   };
 
+  // The boot step has a stage of its own, since it may have to wait for a trial boot.
   const stages = STEPS.filter((step) => step !== bootStep).map(stageOf);
   const asked = withReloads(
     stages.flatMap(({ intents }) => intents),
@@ -77,16 +78,17 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
     inOrder(asked).map((intent) => withAllReasons(intent, asked)),
     drafted.after,
   );
-  const { intents, ...bootFiles } = stageOf(bootStep);
-  const boot = { ...bootFiles, actions: withImpact(intents, drafted.after) };
-  const { files: markers, findings, cgroupVersion, ...way } = planBoot(changeFor(bootStep), mayReboot);
+  const { intents: bootIntents, ...bootStage } = stageOf(bootStep);
+  const boot = { ...bootStage, actions: withImpact(bootIntents, drafted.after) };
+  const { files: markers, findings, cgroupVersion, ...rebootPlan } = planBoot(changeFor(bootStep), mayReboot);
   const files = [...stages.flatMap((stage) => stage.files), ...markers];
 
   const after = foresee(drafted.after, actions, cgroupVersion);
   const settings = settingsOf(spec, after);
   const gone = withdrawn(settingsOf(previous, after), settings);
-  const reboots = way.reboot !== undefined;
+  const reboots = rebootPlan.reboot !== undefined;
   const restarted = reboots ? [CONTAINERD, KUBELET] : restartedUnits(actions);
+  // On a boot that cannot work, preflight would only find symptoms.
   const impossible = findings.filter(({ severity }) => severity === 'error');
   return {
     plan: {
@@ -99,7 +101,7 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
         .map(({ key, wanted, next }) => ({ key, was: wanted, becomes: next })),
       state: drafted.state,
       boot: boot.files.length + boot.actions.length > 0 ? boot : undefined,
-      ...way,
+      ...rebootPlan,
       rehearsal: planRehearsal(before, after, restarted.includes(KUBELET)),
       canary: restarted.some((unit) => VITAL_SIGN.has(unit)) ? planCanary(spec, before, after) : undefined,
       commands: spec.verify?.commands,

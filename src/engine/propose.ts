@@ -1,3 +1,4 @@
+// From a plan to a verdict: whether `apply` may go on.
 import { withWaivers } from '../checks/diagnose.ts';
 import type { Facts } from '../facts/facts.ts';
 import { error, type Finding, isError, Refusal } from '../model/finding.ts';

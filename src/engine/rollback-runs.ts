@@ -36,7 +36,7 @@ function runPruned(message: string): Refusal {
   return new Refusal('run-pruned', { message, remedy: APPLY_INSTEAD });
 }
 
-/** Newest first. */
+/** Newest first. Ids begin with the time, so comparing them tells which run came first. */
 export function runsToUndo(journal: Journal, target: RollbackTarget): JournalEntry[] {
   const { runs, pruned = '' } = journal;
   if ('undo' in target) {

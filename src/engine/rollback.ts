@@ -5,6 +5,7 @@ import { Reader } from '../facts/reader.ts';
 import { nodeBusy } from '../facts/records.ts';
 import { type Finding, Refusal } from '../model/finding.ts';
 import type { JournalEntry } from '../model/journal.ts';
+import type { Plan } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
 import { patienceFor } from './await-run.ts';
@@ -14,7 +15,7 @@ import { abandonedIsUndone, rollbackHolds } from './expectations.ts';
 import { planRollback, type Rollback } from './plan-rollback.ts';
 import { verdictOn } from './propose.ts';
 import { type RollbackTarget, runsToUndo } from './rollback-runs.ts';
-import { latestAsSeen, Transaction } from './transaction.ts';
+import { latestAsSeen, Transaction, type WayBack } from './transaction.ts';
 import { awaitUndo, stateUnknown, undoAbandoned, undoFailed } from './undo.ts';
 import { prove } from './verify.ts';
 
@@ -36,6 +37,11 @@ function prospectOf({ run, permissions }: HostContext, target: RollbackTarget, f
   return { facts, runs, rollback: due ? planRollback(runs, facts, permissions.reboot ?? false) : undefined };
 }
 
+function wayBackOf({ reboot, awaitsReboot }: Plan): WayBack {
+  if (reboot) return 'reboot';
+  return awaitsReboot ? 'await-reboot' : '';
+}
+
 /** Adds each run to `undone` as it goes. Gives what went wrong. */
 async function undoRuns(
   context: HostContext,
@@ -47,12 +53,13 @@ async function undoRuns(
   for (const [index, { id }] of runs.entries()) {
     context.report('undoing', `run ${id}`);
     // One reboot, at the end, serves them all.
-    const wayBack = index < runs.length - 1 ? '' : plan.reboot ? 'reboot' : plan.awaitsReboot ? 'await-reboot' : '';
+    const wayBack = index === runs.length - 1 ? wayBackOf(plan) : '';
     const transaction = new Transaction(context.shell, id);
     const begun = await transaction.rollBack(context.run, latest, wayBack, index === 0 ? facts : undefined);
     const { status, log } = await awaitUndo(context, transaction, begun);
     if (status !== 'undone') return [undoFailed(`Run ${id} could not be undone: ${log}`, id)];
     undone.push(id);
+    // What `latestAsSeen` would give now.
     latest = `${id} undone`;
   }
   return [];
@@ -72,6 +79,7 @@ export async function rollback(context: HostContext, target: RollbackTarget): Pr
 
   let prospect = await look();
   const { unfinishedRun, holder } = prospect.facts.records;
+  // An abandoned run lies on top of the others, and has to go first.
   if (unfinishedRun && !holder && prospect.runs.length > 0) {
     const findings = await undoAbandoned(context, unfinishedRun);
     if (findings.length > 0) return outcome('failed', findings);

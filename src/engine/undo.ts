@@ -1,3 +1,4 @@
+// Undoes a run that is still open. For committed ones, see rollback.ts.
 import { error, type Finding } from '../model/finding.ts';
 import { runFolder } from '../model/journal.ts';
 import type { Outcome } from '../model/result.ts';

@@ -42,18 +42,20 @@ export class FileTree {
     private readonly overlay: ReadonlyMap<string, ({ content: string } & Attributes) | null> = new Map(),
   ) {}
 
+  /** Like the other queries, it takes what has not been fetched yet for absent. The caller is then run again. */
   stat(path: string): Entry | undefined {
     const planned = this.overlay.get(path);
     const entry = this.source.entries.get(path);
     if (entry === undefined) this.source.miss('stat', path);
-    const made = { path, mode: 0, owner: '', identity: '', ...entry, changedAt: Infinity };
     if (planned === null) return undefined;
+    // What a plan writes is newer than every process.
+    const written = { path, mode: 0, owner: '', identity: '', ...entry, changedAt: Infinity };
     if (planned) {
-      const { content, mode = made.mode, owner = made.owner } = planned;
-      return { ...made, kind: 'file', mode, owner, bytes: Buffer.from(content) };
+      const { content, mode = written.mode, owner = written.owner } = planned;
+      return { ...written, kind: 'file', mode, owner, bytes: Buffer.from(content) };
     }
     if (entry) return entry;
-    return this.plannedChildren(path).length > 0 ? { ...made, kind: 'directory' } : undefined;
+    return this.plannedChildren(path).length > 0 ? { ...written, kind: 'directory' } : undefined;
   }
 
   /** The content of a regular file. */

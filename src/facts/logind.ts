@@ -47,6 +47,7 @@ export async function readLogind(reader: Reader): Promise<LiveLogind> {
 
 export function resolveLogind(files: FileTree, systemdVersion: number): NextLogind {
   const roots = ['/etc/systemd', '/run/systemd', ...vendorDirectories(files, 'systemd')];
+  // Before 256 the main file can only be in /etc.
   const mains = (systemdVersion >= 256 ? roots : roots.slice(0, 1)).map((root) => `${root}/logind.conf`);
   const main = mains.filter((path) => files.read(path) !== undefined || files.stat(path)).slice(0, 1);
   const extras = dropIns(
@@ -55,7 +56,7 @@ export function resolveLogind(files: FileTree, systemdVersion: number): NextLogi
   ).map((entry) => entry.path);
 
   const next: NextLogind = { seconds: DEFAULT_DELAY_SECONDS, assignments: [], dropIns: extras };
-  // 262 reads no file at all if one drop-in is a directory or a link to /dev/null.
+  // systemd 262 reads no file at all if one drop-in is a directory or a link to /dev/null.
   const odd = extras.find((file) => ['directory', 'other'].includes(files.stat(file)?.kind ?? ''));
   if (odd && systemdVersion === 262) return { ...next, brokenAt: { file: odd } };
   for (const file of [...main, ...extras]) {
@@ -64,8 +65,9 @@ export function resolveLogind(files: FileTree, systemdVersion: number): NextLogi
     for (const { section, key, value, line } of directives) {
       const seconds = section === 'Login' && key === 'InhibitDelayMaxSec' ? parseTimeSpan(value) : undefined;
       if (seconds === undefined) continue;
-      const assignment = { seconds, source: { file, line } };
-      Object.assign(next, assignment).assignments.push(assignment);
+      next.seconds = seconds;
+      next.source = { file, line };
+      next.assignments.push({ seconds, source: next.source });
     }
     if (brokenAt !== undefined) return { ...next, brokenAt: { file, line: brokenAt } };
   }

@@ -18,7 +18,7 @@ export interface Records {
   latestStatus?: string;
   /** The latest run, if it is neither committed nor undone. */
   unfinishedRun?: string;
-  /** Who has the unfinished run, while its switch is armed. Without one, the run is abandoned. */
+  /** Who has the unfinished run, while its dead man's switch is armed. Without one, the run is abandoned. */
   holder?: string;
 }
 
@@ -29,6 +29,7 @@ export function nodeBusy(holder: string): Refusal {
   });
 }
 
+/** Throws `Refusal` for a record of another format, or one that lacks `member`. */
 export function readRecord<T>(files: FileTree, file: string, member: string): T | undefined {
   const text = files.read(file);
   if (text === undefined) return undefined;

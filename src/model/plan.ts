@@ -30,9 +30,11 @@ export interface FileChange {
 /** `mixed` is what a systemd kubelet gets from a cgroupfs runtime: containers outside their pod's slice. */
 export type PodLayout = CgroupDriver | 'mixed';
 
+/** One call of a shell function. */
 export type Operation =
   | { kind: 'stop-unit'; unit: string }
   | { kind: 'reload-systemd' }
+  /** It is done once logind allows a delay of `awaitSeconds`. */
   | { kind: 'reload-logind'; awaitSeconds: number }
   /** With `criSocket`, it is done once the CRI answers there. */
   | { kind: 'restart-unit'; unit: string; criSocket?: string }
@@ -56,6 +58,7 @@ export type Operation =
 /** What a step asks for. `reasons` are the keys of the settings that need it. */
 export type Intent = Operation & { reasons: string[] };
 
+/** An intent, once the engine has judged what it does to pods. */
 export type Action = Intent & { impact: Impact };
 
 /** A setting that left the inventory, and what comes back in its place. */
@@ -65,6 +68,7 @@ export interface Removal {
   becomes: Json;
 }
 
+/** Files are written first, and then the actions make them live. */
 export interface Stage {
   files: FileChange[];
   actions: Action[];
@@ -88,7 +92,7 @@ export interface Canary {
   stateDirectory: string;
 }
 
-/** Plain data. Only the engine performs it. */
+/** Plain data. Only the engine performs it. It is itself the first stage, which has all but the boot settings. */
 export interface Plan extends Stage {
   /** Missing parents of the files, outermost first. */
   directories: string[];

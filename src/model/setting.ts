@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Source } from './finding.ts';
 import type { Json, KeyPath } from './json.ts';
 
+/** `inferred` is worked out from the inputs that the program started with, where it cannot be asked. */
 export type Evidence = 'observed' | 'inferred' | 'unknown';
 
 /** What a running program uses. The value is null where it has none, or does not run. */
@@ -24,6 +25,7 @@ export function inferred<T>(value: T | null): Live<T> {
 export interface Setting {
   key: string;
   path: KeyPath;
+  /** For a setting that is not declared itself, the key that it follows from. */
   derivedFrom?: string;
   wanted: Json;
   live: Json;
@@ -33,7 +35,10 @@ export interface Setting {
   source?: Source;
   liveHolds: boolean;
   nextHolds: boolean;
-  /** A restart would change it. */
+  /**
+   * Live and next differ, or live is unknown. It counts only once the setting is withdrawn: the step's `plan` then
+   * gets it as unmet, and verify waits for the two to agree. A step that wants neither sets it to false.
+   */
   pending: boolean;
   /** Set for what only a boot makes live: what the loader's settings would give the next kernel that is installed. */
   afterUpgrade?: Json;
@@ -51,8 +56,9 @@ interface Reading<T> {
   show?: (value: T) => Json;
 }
 
-export function judge<T>({ path, derivedFrom, wanted, live, next, source, ...type }: Reading<T>): Setting {
-  const { satisfies = isDeepStrictEqual, show = (value: T): Json => value as Json } = type;
+/** Every step makes its settings with this. */
+export function judge<T>({ path, derivedFrom, wanted, live, next, source, ...rules }: Reading<T>): Setting {
+  const { satisfies = isDeepStrictEqual, show = (value: T): Json => value as Json } = rules;
   const meets = (a: T | null, b: T | null): boolean => (a === null || b === null ? a === b : satisfies(a, b));
   return {
     key: path.join('.'),

@@ -46,7 +46,7 @@ export interface CmdlineWish {
   remove: string[];
 }
 
-/** What the declared settings replaced, where that is not one key of a file. */
+/** What the declared settings replaced, where that is not one key of a file. Each member belongs to one step. */
 export interface Replaced {
   /** Null where there was no file. */
   files?: Record<string, WholeFile | null>;

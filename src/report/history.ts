@@ -28,6 +28,7 @@ export function pastRuns({ runs }: Journal): PastRun[] {
     inventory,
     reason,
     settings: before.settings.flatMap(({ key, wanted, live, next }) => {
+      // A setting that held already was not this run's doing.
       const was = [live, next].find((value) => wanted === null || !isDeepStrictEqual(value, wanted));
       return was === undefined ? [] : [{ key, was: redactValue(key, was), wanted: redactValue(key, wanted) }];
     }),

@@ -118,10 +118,14 @@ export function hostBlocks(page: Page, command: Command, results: HostResult[]):
   const shown = new Map<string, string>();
   return alike(all, (result) => [titleOf(result), body(page, command, result, () => undefined)]).map(
     ({ hosts, item }) => {
-      const shownFor: ShownFor = (diff) => shown.get(diff) ?? void shown.set(diff, item.name);
-      const matter = !['ok', 'skipped'].includes(item.status);
+      const shownFor: ShownFor = (diff) => {
+        const earlier = shown.get(diff);
+        if (earlier === undefined) shown.set(diff, item.name);
+        return earlier;
+      };
+      const needAttention = !['ok', 'skipped'].includes(item.status);
       return [
-        ...heading(page, hosts, titleOf(item), matter),
+        ...heading(page, hosts, titleOf(item), needAttention),
         ...inset(page, (inner) => body(inner, command, item, shownFor)),
       ];
     },

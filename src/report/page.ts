@@ -59,8 +59,13 @@ export function count(number: number, noun: string): string {
 }
 
 /** `NAMES  TITLE`. On a terminal, a long list of hosts that need no attention is cut short. */
-export function heading({ colors, verbose, width }: Page, names: string[], title: string, matter = true): string[] {
-  const cut = !matter && !verbose && Number.isFinite(width) && names.length > HOSTS_NAMED + 1;
+export function heading(
+  { colors, verbose, width }: Page,
+  names: string[],
+  title: string,
+  needAttention = true,
+): string[] {
+  const cut = !needAttention && !verbose && Number.isFinite(width) && names.length > HOSTS_NAMED + 1;
   const shown = cut
     ? `${names.slice(0, HOSTS_NAMED).join(', ')} and ${names.length - HOSTS_NAMED} more`
     : names.join(', ');

@@ -54,6 +54,7 @@ export class Draft {
     this.touched.clear();
   }
 
+  /** A file that is wholly ours. No record is kept: the step finds it again by its name. */
   writeOwn(path: string, content: string, mode = 0o644): void {
     this.writeWhole(path, content, { mode });
   }
@@ -63,14 +64,12 @@ export class Draft {
     const entry = this.original.stat(path);
     if (entry?.link) throw cannotEdit(path, `it is a link to ${entry.link}`, 'Remove the link, or manage its target.');
     if (entry && entry.kind !== 'file') throw cannotEdit(path, 'it is not a regular file', 'Remove it.');
-    if (entry) {
-      this.put(path, content, attributes);
-      return;
+    if (!entry) {
+      let parent = posix.dirname(path);
+      while (!this.files.stat(parent) && parent !== '/') parent = posix.dirname(parent);
+      if (this.files.stat(parent)?.kind !== 'directory')
+        throw cannotEdit(path, `${parent} is not a directory`, 'Move it away.');
     }
-    let parent = posix.dirname(path);
-    while (!this.files.stat(parent) && parent !== '/') parent = posix.dirname(parent);
-    if (this.files.stat(parent)?.kind !== 'directory')
-      throw cannotEdit(path, `${parent} is not a directory`, 'Move it away.');
     this.put(path, content, attributes);
   }
 
@@ -128,7 +127,7 @@ export class Draft {
     this.edits.push({ ...edit, file });
   }
 
-  /** The files that really differ, in an order that never leaves a flag without its file. */
+  /** The files that really differ. Removals come last, so that no flag is ever left without the file that it names. */
   changes(): FileChange[] {
     const changes = [...this.touched].flatMap(([path, { format, mode, owner, sensitive }]): FileChange[] => {
       const entry = this.original.stat(path);
@@ -146,6 +145,7 @@ export class Draft {
 
   private put(path: string, content: string | null, how: { format?: Edit['format'] } & Attributes): void {
     const { mode, owner } = content === null ? {} : { ...this.touched.get(path), ...how };
+    // Files are written in the order of their last change.
     this.touched.delete(path);
     this.touched.set(path, { format: how.format, mode, owner, sensitive: how.sensitive });
     this.files = this.files.with(path, content, { mode, owner });

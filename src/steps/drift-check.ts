@@ -5,7 +5,7 @@ import { editedSinceReload, serviceOf } from '../facts/services.ts';
 import { MILLISECOND, parseDuration } from '../formats/duration.ts';
 import { render } from '../formats/templates.ts';
 import { quoteArgument } from '../formats/unit-words.ts';
-import { Refusal } from '../model/finding.ts';
+import { Refusal, type Source } from '../model/finding.ts';
 import type { Intent, Operation } from '../model/plan.ts';
 import { judge, observed, type Setting } from '../model/setting.ts';
 import type { DriftCheckSpec } from '../model/spec.ts';
@@ -20,6 +20,8 @@ const WANTS_FILE = '/etc/systemd/system/timers.target.d/zz-provision.conf';
 const UNIT_FILES = [SERVICE_FILE, TIMER_FILE, WANTS_FILE];
 /** After a boot, the daemons get this long before the first check. */
 const SETTLE_SECONDS = 120;
+/** Shown for a unit file that is there, and is not the declared one. */
+const OTHER_VALUE = 'otherwise';
 const REASONS = ['driftCheck'];
 
 function unitFiles({ every, metricsFile, executable }: DriftCheckSpec): Map<string, string> {
@@ -55,20 +57,15 @@ function executableOnNode({ path, sha256 }: DriftCheckSpec['executable'], { file
 function settingsOf(check: DriftCheckSpec, facts: Facts): Setting[] {
   const { every, metricsFile, executable } = check;
   const expected = unitFiles(check);
-  const onDisk = (
-    wanted: string,
-    ...paths: string[]
-  ): Pick<Setting, 'source'> & { wanted: string; next: string | null } => {
+  // The units are not parsed: where their text is what `wanted` gives, they have that value.
+  const onDisk = (wanted: string, ...paths: string[]): { wanted: string; next: string | null; source: Source } => {
     const odd = paths.find((path) => facts.files.read(path) !== expected.get(path));
-    return {
-      wanted,
-      next: odd ? (facts.files.stat(odd) ? 'otherwise' : null) : wanted,
-      source: { file: odd ?? paths[0] ?? '' },
-    };
+    if (!odd) return { wanted, next: wanted, source: { file: paths[0] ?? '' } };
+    return { wanted, next: facts.files.stat(odd) ? OTHER_VALUE : null, source: { file: odd } };
   };
   const [timer, service] = [onDisk(every, TIMER_FILE, WANTS_FILE), onDisk(metricsFile, SERVICE_FILE)];
   const unit = serviceOf(facts, TIMER);
-  const running = editedSinceReload(facts, unit) ? 'not reloaded' : (timer.next ?? 'otherwise');
+  const running = editedSinceReload(facts, unit) ? 'not reloaded' : (timer.next ?? OTHER_VALUE);
   const wanted = executable.sha256 ? named(executable.sha256) : executable.path;
   const program = judge({
     path: ['driftCheck', 'executable'],
@@ -140,7 +137,8 @@ export const driftCheckStep: Step = {
     const runs = unit.activeState === 'active';
     const operations: Operation[] = [];
     if (changes) operations.push({ kind: 'reload-systemd' });
-    if (fresh ? changes || !runs : runs) operations.push({ kind: fresh ? 'restart-unit' : 'stop-unit', unit: TIMER });
+    if (fresh && (changes || !runs)) operations.push({ kind: 'restart-unit', unit: TIMER });
+    if (!fresh && runs) operations.push({ kind: 'stop-unit', unit: TIMER });
     if (old && old.metricsFile !== fresh?.metricsFile) operations.push({ kind: 'delete-file', path: old.metricsFile });
     return [
       ...executableActions(old, fresh, before),

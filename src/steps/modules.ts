@@ -45,7 +45,7 @@ export const modulesStep: Step = {
   },
 
   plan: ({ unmet }) =>
-    unmet.map(({ key, path }): Intent => ({ kind: 'load-module', module: `${path[2]}`, reasons: [key] })),
+    unmet.map(({ key, path }): Intent => ({ kind: 'load-module', module: `${path.at(-1)}`, reasons: [key] })),
 
   rollback: (actions) =>
     actions

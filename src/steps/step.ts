@@ -17,8 +17,8 @@ export interface Step {
   diagnose?(spec: Spec, facts: Facts): Finding[];
 
   /**
-   * Puts the files that `spec` calls for into `draft`, which starts with this step's earlier edits taken back.
-   * So whatever left the inventory leaves the node, with no code of its own.
+   * Puts the files that `spec` calls for into `draft`, which starts with this step's earlier edits to keys and flags
+   * taken back. The step removes its own files first, so that whatever left the inventory leaves the node.
    */
   write?(spec: Spec, facts: Facts, draft: Draft): void;
 

@@ -48,9 +48,12 @@ function presentState(files: FileTree, key: string): Record<string, string> {
   const other = PAIRS.find((pair) => pair.includes(key))?.find((name) => name !== key);
   const keys = other && liveSysctl(files, key) === '0' ? [other] : [key];
   if (FORWARDING.includes(key)) keys.push('net.ipv4.conf.all.accept_redirects');
-  return Object.fromEntries(
-    keys.flatMap((name) => [liveSysctl(files, name) ?? []].flat().map((value) => [name, value])),
-  );
+  const state: Record<string, string> = {};
+  for (const name of keys) {
+    const value = liveSysctl(files, name);
+    if (value !== undefined) state[name] = value;
+  }
+  return state;
 }
 
 function setOperation(key: string, value: string): Operation {
@@ -64,6 +67,7 @@ function lacksModuleAtBoot(facts: Facts, key: string): boolean {
 
 function problemWith(key: string, spec: Spec, facts: Facts): Problem | undefined {
   const entry = facts.files.stat(sysctlPath(key));
+  // Any module that is yet to be loaded may bring the key.
   const mayAppear = !entry && declaredModules(spec).some((name) => !resolveModule(facts, name).loaded);
   if (lacksModuleAtBoot(facts, key) || (moduleOf(key) && !entry && !mayAppear)) {
     const message = `${key} exists only with the module ${moduleOf(key)}, which is not loaded now or at boot.`;
@@ -86,12 +90,8 @@ function writeFiles(sysctls: Sysctl[], draft: Draft): void {
   const rivals = assignmentsIn(draft.files, SYSCTL_CONF).filter((assignment) =>
     sysctls.some(({ key, value }) => assignment.key === key && assignment.value !== value),
   );
-  draft.rewrite(mainFile, (text) =>
-    disableLines(
-      text,
-      rivals.map(({ source }) => source.line ?? 0),
-    ),
-  );
+  const lines = rivals.map(({ source }) => source.line ?? 0);
+  draft.rewrite(mainFile, (text) => disableLines(text, lines));
   const others = resolveSysctls(draft.files).dropIns.filter((path) =>
     assignmentsIn(draft.files, path).some(({ key }) => sysctls.some((sysctl) => sysctl.key === key)),
   );
@@ -105,6 +105,7 @@ export const sysctlStep: Step = {
     wantedSysctls(spec).map(({ key, value: wanted, derivedFrom }) => {
       const { atBoot, byProcps } = resolveSysctls(facts.files);
       const [boot, procps] = [winnerOf(atBoot, key), winnerOf(byProcps, key)];
+      // A boot decides, unless it gets the value right and `sysctl --system` would not.
       const decider = boot?.value === wanted && procps?.value !== wanted ? procps : boot;
       const next = lacksModuleAtBoot(facts, key) ? null : (decider?.value ?? null);
       const live = observed(liveSysctl(facts.files, key) ?? null);
@@ -137,6 +138,7 @@ export const sysctlStep: Step = {
     const wanted = wantedSysctls(spec);
     const keptByOthers = ({ key, value }: Sysctl): boolean =>
       winnerOf(resolveSysctls(after.files).atBoot, key)?.value === value;
+    // A withdrawn key gets its old value only while it still has ours, and no other file asks for that.
     const givenBack = wantedSysctls(previous)
       .filter((sysctl) => holds(sysctl) && !wanted.some(({ key }) => key === sysctl.key) && !keptByOthers(sysctl))
       .flatMap(({ key }) => Object.entries(before.records.state?.replaced?.sysctl?.[key] ?? {}))

@@ -25,7 +25,7 @@ export const cgroupControllerMissing = check(
       const source = atBoot ? boot?.sources.sourceOf(['cgroup_disable']) : { file: '/proc/cmdline' };
       const disabled = atBoot || disabledBy(splitCmdline(facts.files.read('/proc/cmdline') ?? ''), name);
       const lead = `${now ? 'The' : 'After the next boot the'} kubelet lacks the ${name} controller, and would not start`;
-      // Where the entry does not have the word, the firmware adds it, as a Raspberry Pi's does.
+      // A word that the entry lacks cannot be taken off: a Raspberry Pi's firmware adds this one.
       const way: JsonObject = atBoot ? { cmdlineRemove: ['cgroup_disable'] } : { cmdline: [`cgroup_enable=${name}`] };
       const fault = disabled
         ? blame(lead, {

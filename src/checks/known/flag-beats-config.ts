@@ -21,6 +21,7 @@ export const flagBeatsConfig = check(
   },
   (facts) => {
     const { flags, config } = facts.next.kubelet;
+    // Of each key, the last file's value.
     const inFiles = new Map(
       configFiles(facts)
         .flatMap(assignmentsIn)
@@ -31,14 +32,9 @@ export const flagBeatsConfig = check(
       const source = lastFlag(flags, field.flag ?? '')?.words[0].source;
       const inForce = lookUp(config.values, assignment);
       // kubeadm writes out many zeros that mean "unset".
-      if (
-        !source ||
-        value === null ||
-        readsAsUnset(field, value) ||
-        (value === field.type.zero && value !== false) ||
-        sameValue(assignment, value, inForce)
-      )
-        return [];
+      const saysNothing =
+        value === null || readsAsUnset(field, value) || (value === field.type.zero && value !== false);
+      if (!source || saysNothing || sameValue(assignment, value, inForce)) return [];
       const show = (shown: Json): string => (field.secret ? HIDDEN : shown === null ? 'unset' : JSON.stringify(shown));
       return {
         message: `${name} is ${show(inForce)}: --${field.flag} at ${where(source)} beats the ${show(value)} at ${where(overridden)}.`,

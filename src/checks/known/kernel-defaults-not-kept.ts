@@ -18,14 +18,16 @@ export const kernelDefaultsNotKept = check(
     return Object.entries(KUBELET_SYSCTLS).flatMap(([key, wanted]) => {
       const [winner, live] = [winnerOf(atBoot, key), liveSysctl(files, key) ?? wanted];
       const kept = winner ? winner.value === wanted : !MUST_BE_SET.includes(key);
-      if (kept && live === wanted) return [];
-      const fault = blame(`${live === wanted ? 'After the next boot the' : 'The'} kubelet would not start`, {
-        message: `protectKernelDefaults is true, and ${live === wanted ? `no file would set ${key} to ${wanted}` : `${key} is ${live}, not ${wanted}`}`,
+      const wrongNow = live !== wanted;
+      if (kept && !wrongNow) return [];
+      const cause = wrongNow ? `${key} is ${live}, not ${wanted}` : `no file would set ${key} to ${wanted}`;
+      const fault = blame(`${wrongNow ? 'The' : 'After the next boot the'} kubelet would not start`, {
+        message: `protectKernelDefaults is true, and ${cause}`,
         remedy: 'Declare kubelet.config.protectKernelDefaults: true, which brings its sysctls.',
         inventory: kubeletConfig({ protectKernelDefaults: true }),
         source: kept ? next.kubelet.config.sources.get('protectKernelDefaults') : winner?.source,
       });
-      return { ...fault, explains: live === wanted ? [] : KUBELET_DOWN };
+      return { ...fault, explains: wrongNow ? KUBELET_DOWN : [] };
     });
   },
 );

@@ -15,13 +15,9 @@ export const kubeletConfigUnread = check(
     when: 'always',
     summary: 'The unit does not pass the config file or the kubeconfig that kubeadm has written.',
   },
-  ({
-    files,
-    next: {
-      kubelet: { flags, command },
-    },
-  }) =>
+  ({ files, next }) =>
     USUAL.flatMap(({ flag, file, effect }) => {
+      const { flags, command } = next.kubelet;
       if (lastFlag(flags, flag) || !files.stat(file)) return [];
       return {
         message: `The kubelet does not read ${file}: the command at ${where(command.source)} has no --${flag}. ${effect}.`,

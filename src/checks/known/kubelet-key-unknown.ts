@@ -8,25 +8,26 @@ import { check } from '../check.ts';
 /** Valid in a file, and with another spelling in an inventory, or none. */
 const ALSO_KNOWN = ['apiVersion', 'kind', 'logging.verbosity', 'logging.vmodule', 'logging.sanitization'];
 
-function strangers(data: Json, parent: KeyPath, minor: number): { path: KeyPath; hint?: string; since?: number }[] {
+interface UnknownKey {
+  path: KeyPath;
+  /** The key that it may be a slip for. */
+  hint?: string;
+  /** The first minor version that has it. */
+  since?: number;
+}
+
+function unknownKeys(data: Json, parent: KeyPath, minor: number): UnknownKey[] {
   const siblings = FIELDS.filter(({ path }) => startsWith(path, parent));
-  return Object.keys(objectIn(data, parent)).flatMap((key) => {
+  const names = siblings.map((field) => field.path[parent.length] ?? '');
+  return Object.keys(objectIn(data, parent)).flatMap((key): UnknownKey[] => {
     const path = [...parent, key];
     const below = siblings.filter((field) => field.path[parent.length] === key);
     if (ALSO_KNOWN.includes(path.join('.'))) return [];
-    if (below.length === 0)
-      return [
-        {
-          path,
-          hint: closest(
-            key,
-            siblings.map((field) => field.path[parent.length] ?? ''),
-          ),
-        },
-      ];
+    if (below.length === 0) return [{ path, hint: closest(key, names) }];
     const since = Math.min(...below.map((field) => field.since ?? 0));
     if (since > minor) return [{ path, since }];
-    return below[0]?.path.length === path.length ? [] : strangers(data, path, minor);
+    const isField = below[0]?.path.length === path.length;
+    return isField ? [] : unknownKeys(data, path, minor);
   });
 }
 
@@ -40,7 +41,7 @@ export const kubeletKeyUnknown = check(
   (facts) => {
     const { minor, version } = facts.kubelet.installed;
     return configFiles(facts).flatMap((file) =>
-      strangers(file.data, [], minor).flatMap(({ path, hint, since }) => {
+      unknownKeys(file.data, [], minor).flatMap(({ path, hint, since }) => {
         // A newer kubelet can have fields that are not in our table.
         if (minor > NEWEST_MINOR && !hint) return [];
         const source = { file: file.path, line: file.lineOf(path) };

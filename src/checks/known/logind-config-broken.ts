@@ -8,11 +8,8 @@ export const logindConfigBroken = check(
     when: 'always',
     summary: 'logind stops reading its configuration at a bad line or file.',
   },
-  ({
-    next: {
-      logind: { brokenAt },
-    },
-  }) => {
+  ({ next }) => {
+    const { brokenAt } = next.logind;
     if (!brokenAt) return [];
     const message = brokenAt.line
       ? `${where(brokenAt)} is not a valid section header, so logind ignores everything after it, later files too.`

@@ -1,3 +1,4 @@
+import type { FileTree } from '../../facts/file-tree.ts';
 import { liveSysctl, resolveSysctls, winnerOf } from '../../facts/kernel/sysctl.ts';
 import { KUBELET_SYSCTLS } from '../../formats/sysctl.ts';
 import { where } from '../../model/finding.ts';
@@ -11,6 +12,11 @@ const OF_KUBE_PROXY = /^net\.(?:netfilter\.)?nf_conntrack_(?:max|tcp_timeout_(?:
 function holds(value: string, live: string): boolean {
   const [given, now] = [value.replace(/ [#;].*/, '').split(' '), live.split(' ')];
   return live === value || given.every((number, at) => Number(number) === Number(now[at]));
+}
+
+function forwardsOnlyUntilBoot(files: FileTree): boolean {
+  const setAtBoot = (key: string): boolean => winnerOf(resolveSysctls(files).atBoot, key) !== undefined;
+  return liveSysctl(files, FORWARDING) === '1' && ![FORWARDING, 'net.ipv4.conf.all.forwarding'].some(setAtBoot);
 }
 
 export const sysctlChangesAtBoot = check(
@@ -37,11 +43,7 @@ export const sysctlChangesAtBoot = check(
         },
       ];
     });
-    if (
-      liveSysctl(files, FORWARDING) !== '1' ||
-      [FORWARDING, 'net.ipv4.conf.all.forwarding'].some((key) => winnerOf(resolveSysctls(files).atBoot, key))
-    )
-      return faults;
+    if (!forwardsOnlyUntilBoot(files)) return faults;
     const message = `${FORWARDING} is 1 now, and no file sets it. After a boot, pods have no network unless their plugin turns it on.`;
     return [...faults, { message, ...keep(FORWARDING, '1') }];
   },

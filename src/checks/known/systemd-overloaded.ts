@@ -12,7 +12,7 @@ export const systemdOverloaded = check(
   },
   (facts) => {
     const units = loadedUnits(facts);
-    if (!(units >= MANY)) return [];
+    if (Number.isNaN(units) || units < MANY) return [];
     const remedy = 'See what they are with `systemctl list-units --all`. Leaked mounts and slices go with a reboot.';
     return [
       {

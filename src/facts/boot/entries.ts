@@ -32,6 +32,7 @@ export function lineIn(files: FileTree, { path, syntax }: Place, grubenv?: strin
   return { words: words.flatMap(expand), sourceOf: () => ({ file: path, line }) };
 }
 
+/** The file as a place, if it is there and has a command line. */
 function existing(files: FileTree, path: string, syntax: Syntax): Place[] {
   return readWords(syntax, files.read(path) ?? '') ? [{ path, syntax }] : [];
 }
@@ -92,12 +93,10 @@ export function resolveBls({ files }: Facts, running: string[]): PlacesBoot {
     .glob(`${BLS_ENTRIES}/*.conf`)
     .filter((path) => !path.endsWith(`/${TRIAL_ENTRY}.conf`))
     .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
+  // grubenv can also name the entry by its place in the menu.
   const index = Number(grubVariable(grubenv, 'saved_entry'));
-  const [defaultEntry] = existing(
-    files,
-    savedEntry(files) ?? newestFirst[index] ?? newestFirst[0] ?? '/',
-    'boot-entry',
-  );
+  const chosen = savedEntry(files) ?? newestFirst[index] ?? newestFirst[0];
+  const [defaultEntry] = existing(files, chosen ?? '/', 'boot-entry');
   if (!defaultEntry) throw unsupportedBoot(`The default entry in ${BLS_ENTRIES} has no options line.`);
   const [kernelopts] = existing(files, BLS_ENV, 'grubenv');
   const inherited = kernelopts && files.read(defaultEntry.path)?.includes('$kernelopts');

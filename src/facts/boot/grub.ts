@@ -46,6 +46,7 @@ function runSettings({ files, questions }: Facts): { settings: SettingsFile[]; s
   const texts = [GRUB_DEFAULTS, ...grubDropIns(files)].map((path) => ({ path, text: files.read(path) ?? '' }));
   const answer = questions.call('grub_command_lines', ...texts.map(({ text }) => text));
   const scripts = answer.text.split('\0').slice(0, -1).map(splitScript);
+  // There is one line for each file that ran, so the first without one is the broken one.
   const broken = texts[scripts.length];
   if (broken) {
     throw new Refusal('boot-config-broken', {
@@ -58,11 +59,16 @@ function runSettings({ files, questions }: Facts): { settings: SettingsFile[]; s
   return { settings, script: scripts.at(-1) ?? [] };
 }
 
-/** The lines of a file that set one of the two variables. One that does not use the old value discards it. */
-export function assignmentsOf({
-  path,
-  text,
-}: SettingsFile): { text: string; variable: string; discards: boolean; source: Source }[] {
+interface Assignment {
+  text: string;
+  variable: string;
+  /** It does not use the variable's old value. */
+  discards: boolean;
+  source: Source;
+}
+
+/** The lines of a file that set GRUB_CMDLINE_LINUX or GRUB_CMDLINE_LINUX_DEFAULT. */
+export function assignmentsOf({ path, text }: SettingsFile): Assignment[] {
   return activeLines(text).flatMap(({ text: content, line }) => {
     const [, name, value = ''] = /\b(GRUB_CMDLINE_LINUX(?:_DEFAULT)?)=(.*)/.exec(content) ?? [];
     return name

@@ -116,7 +116,8 @@ export function loadConfigFiles(tree: FileTree, mainFile: string, binary: Versio
   const loaded: LoadedFiles = { files: [], globs: [], version: atLeast(binary, 2) ? 3 : 1, problems: [] };
   const absent = tree.read(mainFile) === undefined && (tree.stat(mainFile)?.kind ?? 'dangling') === 'dangling';
   const queue = new Set(absent && mainFile === DEFAULT_MAIN_FILE ? [] : [mainFile]);
-  // By name, so a file with a relative and an absolute one is read twice.
+  // A Set visits what is added during the loop. It goes by name, as containerd does, so a file with a relative and
+  // an absolute one is read twice.
   for (const name of queue) {
     const file = load(tree, absolute(name), loaded.problems);
     if (!file) continue;
@@ -130,6 +131,7 @@ export function loadConfigFiles(tree: FileTree, mainFile: string, binary: Versio
         source: sourceIn(file, ['version']),
       });
     }
+    // The last file that names a version decides. For containerd 2, version 1 is as good as none.
     if (version > (atLeast(binary, 2) ? 1 : 0)) loaded.version = version;
     for (const entry of importsOf(file, name, binary)) {
       if (!entry.includes('*')) {

@@ -6,6 +6,7 @@ import type { FileTree } from '../file-tree.ts';
 import { type LoadedFiles, loadConfigFiles, sourceIn, stringsIn, type TomlFile } from './config-files.ts';
 import { type Handlers, handlersOfToml, RUNC_V2 } from './handlers.ts';
 
+/** The CRI plugin's name in each version of the config file. They have nothing to do with versions of the CRI. */
 export const CRI_V1 = 'cri';
 export const CRI_V2 = 'io.containerd.grpc.v1.cri';
 export const CRI_V3 = 'io.containerd.cri.v1.runtime';
@@ -64,7 +65,8 @@ function mergeTables(
     // Each file is migrated by itself.
     const tables = files.flatMap((file) => {
       const own = Number(file.data.version || 1);
-      return [CRI_V1, CRI_V2, CRI_V3].slice(Math.min(own, 3) - 1).flatMap((plugin) => tablesOf(plugin, [file]));
+      const ownAndLaterNames = [CRI_V1, CRI_V2, CRI_V3].slice(Math.min(own, 3) - 1);
+      return ownAndLaterNames.flatMap((plugin) => tablesOf(plugin, [file]));
     });
     return { tables, discarded: [], cri: merged(tables) };
   }

@@ -1,5 +1,9 @@
 import type { FileTree } from '../file-tree.ts';
 
+/** Columns of the kernel's two tables. */
+const IPV4_MASK = 7;
+const IPV6 = { destination: 0, prefixLength: 1, device: 9 };
+
 /** How far the node can reach: 0 nowhere, 1 its own networks, 2 beyond them. */
 export function reachOf(files: FileTree): 0 | 1 | 2 {
   const rows = (path: string): string[][] =>
@@ -7,14 +11,15 @@ export function reachOf(files: FileTree): 0 | 1 | 2 {
       .split('\n')
       .filter(Boolean)
       .map((line) => line.trim().split(/\s+/));
-  const prefixes = [
-    ...rows('/proc/net/route')
-      .slice(1)
-      .map((row) => row[7]),
+  const ipv4 = rows('/proc/net/route')
+    .slice(1)
+    .map((row) => row[IPV4_MASK]);
+  const ipv6 = rows('/proc/net/ipv6_route')
     // Every interface has the link-local and multicast routes.
-    ...rows('/proc/net/ipv6_route')
-      .filter((row) => row[9] !== 'lo' && !/^f[ef]/.test(row[0] ?? ''))
-      .map((row) => row[1]),
-  ];
-  return prefixes.some((prefix) => Number.parseInt(prefix ?? '', 16) === 0) ? 2 : prefixes.length > 0 ? 1 : 0;
+    .filter((row) => row[IPV6.device] !== 'lo' && !/^f[ef]/.test(row[IPV6.destination] ?? ''))
+    .map((row) => row[IPV6.prefixLength]);
+  const prefixes = [...ipv4, ...ipv6];
+  const hasDefaultRoute = prefixes.some((prefix) => Number.parseInt(prefix ?? '', 16) === 0);
+  if (hasDefaultRoute) return 2;
+  return prefixes.length > 0 ? 1 : 0;
 }

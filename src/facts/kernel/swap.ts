@@ -41,6 +41,7 @@ export function memoryKiB(files: FileTree, name: 'MemAvailable' | 'SwapCached'):
   return Number(new RegExp(`^${name}: +(\\d+)`, 'm').exec(files.read('/proc/meminfo') ?? '')?.[1] ?? 0);
 }
 
+/** The numbers of the lines that turn swap on at boot. */
 export function swapLines(fstab: string | undefined): number[] {
   return activeLines(fstab)
     .map(({ text, line }) => ({ fields: text.split(/\s+/), line }))

@@ -35,6 +35,7 @@ export function ignoredInDropIn(field: Field, minor: number): boolean {
   return field.name === 'resolvConf' && minor < FIRST_WITH_MERGE_PATCH;
 }
 
+/** The kubelet's configuration while it is put together. `config.ts` calls the methods in the kubelet's order. */
 export class Merge {
   readonly values: JsonObject = {};
   readonly sources = new Map<string, Source>();
@@ -98,9 +99,11 @@ export class Merge {
     for (const field of this.fields.filter((candidate) => !ignoredInDropIn(candidate, this.minor))) {
       const document = new Map<string, Held>(patches ? [[field.name, this.take(field)]] : []);
       for (const file of files) patch(document, field, file);
-      const inOrder = [...document].sort(([a, x], [b, y]) => compareBytes(x.omitted ? '' : a, y.omitted ? '' : b));
+      const sortKey = ([spelling, { omitted }]: [string, Held]): string => (omitted ? '' : spelling);
+      const inOrder = [...document].sort((a, b) => compareBytes(sortKey(a), sortKey(b)));
       for (const [, { value, sourceOf }] of inOrder) {
         this.set(field, overItems(this.values[field.name], value), sourceOf);
+        // It stays, to be reported.
         if (!field.type.decodes(value)) break;
       }
     }

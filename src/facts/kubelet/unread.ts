@@ -18,12 +18,11 @@ export function unreadConfigFiles({ files, next }: Facts): Unread[] {
       ? '--config-dir names a link, and lacks a final slash'
       : 'only names that end in .conf count',
   }));
-  const usual =
+  const readsUsual =
     directory === USUAL_DIRECTORY ||
     directories.includes(USUAL_DIRECTORY) ||
-    files.stat(directory ?? '/')?.link === USUAL_DIRECTORY
-      ? []
-      : walkDropIns(files, USUAL_DIRECTORY).dropIns;
+    files.stat(directory ?? '/')?.link === USUAL_DIRECTORY;
+  const usual = readsUsual ? [] : walkDropIns(files, USUAL_DIRECTORY).dropIns;
   const reason = directory ? `its --config-dir is ${directory}` : 'it has no --config-dir';
   return [...inDirectory, ...usual.map((file) => ({ file, reason }))];
 }

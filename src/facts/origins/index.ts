@@ -31,8 +31,11 @@ const FAMILIES: [prefix: string, trace: (name: string) => Trace | undefined][] =
 
 /** Undefined for a key that cannot be explained. */
 export function traceOf(key: string): Trace | undefined {
-  const [prefix, trace] = FAMILIES.find(([start]) => key.startsWith(start) && key !== start) ?? [''];
-  return WHOLE_KEYS.get(key) ?? trace?.(key.slice(prefix.length));
+  const whole = WHOLE_KEYS.get(key);
+  const family = FAMILIES.find(([prefix]) => key.startsWith(prefix) && key !== prefix);
+  if (whole || !family) return whole;
+  const [prefix, trace] = family;
+  return trace(key.slice(prefix.length));
 }
 
 /** For a key that `traceOf` does not know. */

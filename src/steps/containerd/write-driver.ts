@@ -45,7 +45,7 @@ function declareVersion({ files, mainFile }: ContainerdConfig, binary: Version, 
   for (const file of files) {
     const short = shortNameIn(file);
     if (!short) continue;
-    // It really is version 1, which only 2.0 to 2.2 do not heed.
+    // It really is version 1, whose CRI settings only 2.0 to 2.2 ignore.
     if (!atLeast(binary, 2) || atLeast(binary, 2, 3)) return;
     throw new Refusal('containerd-config-version', {
       message: `containerd ${binary.join('.')} ignores the CRI settings of a version 1 file, and "${short.name}" is a version 1 name.`,

@@ -17,6 +17,7 @@ import { fileOnNode, refuseUnknownOwner, wantedFile } from './attributes.ts';
 
 const UNIT_FILE = /^(?:\/etc|\/usr\/(?:local\/)?lib|\/lib)\/systemd\/system\//;
 const CURRENT = 'newer than the file';
+const NOT_RUNNING = 'not running';
 
 function fileSetting(path: string, file: FileSpec, facts: Facts): Setting {
   const [wanted, present] = [wantedFile(facts, path, file), fileOnNode(facts, path)];
@@ -29,18 +30,25 @@ function fileSetting(path: string, file: FileSpec, facts: Facts): Setting {
   return judge({ path: ['files', path], wanted, live: observed(present), next: present, show });
 }
 
-function restartSetting(path: string, unit: string, facts: Facts): Setting {
+/** Where `unit` stands to a file that it reads. */
+function stateOf(unit: string, path: string, facts: Facts): string {
   const service = serviceOf(facts, unit);
   const started = startedAt(facts.files, service);
-  const age = (facts.files.stat(path)?.changedAt ?? 0) <= (started ?? 0) ? CURRENT : 'older than the file';
-  const joining = unit === KUBELET && facts.next.kubelet.awaitingJoin;
+  const changedAt = facts.files.stat(path)?.changedAt ?? 0;
+  if (unit === KUBELET && facts.next.kubelet.awaitingJoin) return NOT_RUNNING;
+  if (hasFailed(service)) return 'failed';
+  if (!started) return NOT_RUNNING;
+  return changedAt <= started ? CURRENT : 'older than the file';
+}
+
+function restartSetting(path: string, unit: string, facts: Facts): Setting {
   const setting = judge({
     path: ['files', path, 'restart', unit],
     wanted: CURRENT,
-    live: observed(joining ? 'not running' : hasFailed(service) ? 'failed' : started ? age : 'not running'),
+    live: observed(stateOf(unit, path, facts)),
     next: CURRENT,
     // What does not run reads the file when it starts.
-    satisfies: (actual) => actual === CURRENT || actual === 'not running',
+    satisfies: (actual) => actual === CURRENT || actual === NOT_RUNNING,
   });
   return { ...setting, pending: false };
 }
@@ -49,6 +57,7 @@ function restart(unit: string, path: string, { spec, before, after }: Change): I
   const reasons = [`files.${path}`];
   if (unit === KUBELET) return restartKubelet(after, reasons);
   if (unit === CONTAINERD) return restartContainerd(after, reasons);
+  // An instance, a@b.service, has the file of its template, a@.service.
   const ownFile = `/etc/systemd/system/${unit.replace(/@.*\./, '@.')}`;
   const [wasThere, isThere] = [before, after].map(({ files }) => files.stat(ownFile) !== undefined);
   const { loadState, needsReload } = serviceOf(before, unit);
@@ -75,6 +84,7 @@ export const filesStep: Step = {
   write({ files = {} }, facts, draft) {
     const earlier = previousSpec(facts).files ?? {};
     const replaced = facts.records.state?.replaced?.files ?? {};
+    // A withdrawn file gives way to what it replaced, unless someone has edited it since.
     for (const [path, { content, sensitive }] of Object.entries(earlier)) {
       const old = replaced[path];
       if (path in files || old === undefined || draft.files.read(path) !== content) continue;
@@ -106,12 +116,9 @@ export const filesStep: Step = {
   },
 
   rollback(actions, before) {
-    const stopsForGood = (action: Intent): boolean => action.kind === 'stop-unit' && action.unit !== KUBELET;
-    return repeatOnOldFiles(
-      actions.map((action) =>
-        stopsForGood(action) && 'unit' in action ? { ...action, kind: 'restart-unit' } : action,
-      ),
-      before,
-    );
+    // A unit that was stopped with its withdrawn unit file has to run again. The kubelet is stopped only for a while.
+    const reversed = (action: Intent): Intent =>
+      action.kind === 'stop-unit' && action.unit !== KUBELET ? { ...action, kind: 'restart-unit' } : action;
+    return repeatOnOldFiles(actions.map(reversed), before);
   },
 };

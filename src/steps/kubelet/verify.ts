@@ -63,6 +63,7 @@ export function verifyKubelet(spec: Spec, facts: Facts): Setting[] {
     ...setting,
     // A kubelet that would not start would use none of them.
     ...(problems[0] && { next: null, nextHolds: false, source: problems[0].source }),
+    // Until the join it is meant to be down, and only its files can be judged.
     ...(awaitingJoin && { liveHolds: true, pending: false }),
   }));
 }

@@ -19,6 +19,7 @@ import { fromLeaves, type Json, objectIn } from '../../model/json.ts';
 import type { Draft } from '../draft.ts';
 
 const FIRST_WITH_STABLE_DROP_INS = 30;
+/** For a node whose usual directory holds files that the kubelet does not read today. */
 const PRIVATE_DIRECTORY = '/etc/kubernetes/provision.conf.d';
 
 /** What the command line needs, for the written configuration to count. */
@@ -43,7 +44,10 @@ function rivalPeriods(declared: ConfigValue[], { values }: KubeletConfig): Confi
   const isSet = (field: Field, value: Json): boolean => value !== null && !sameValue({ field }, value, field.type.zero);
   const declares = (names: string[]): boolean =>
     declared.some(({ field, value }) => names.includes(field.name) && isSet(field, value));
-  return (declares([PRIORITY_PERIODS]) ? SIMPLE_PERIODS : declares(SIMPLE_PERIODS) ? [PRIORITY_PERIODS] : [])
+  let rivals: string[] = [];
+  if (declares([PRIORITY_PERIODS])) rivals = SIMPLE_PERIODS;
+  else if (declares(SIMPLE_PERIODS)) rivals = [PRIORITY_PERIODS];
+  return rivals
     .map(fieldNamed)
     .filter((field) => isSet(field, lookUp(values, { field })) && !declared.some((other) => other.field === field))
     .map((field) => ({ field, value: field.type.zero }));
@@ -120,6 +124,7 @@ function editMainFile(keys: ConfigValue[], base: NextKubelet, facts: Facts, draf
 }
 
 function writeDropIn(keys: ConfigValue[], directory: string, draft: Draft): void {
+  // The kubelet sorts each directory by itself, so a file in a subdirectory ranks by that directory's name.
   const rivals = walkDropIns(draft.files, directory).dropIns.map(
     (path) => posix.relative(directory, path).split('/')[0] ?? '',
   );
@@ -135,12 +140,15 @@ export function writeConfig(declared: ConfigValue[], base: NextKubelet, facts: F
   if (declared.length === 0) return { add: [], remove: [] };
   const { minor } = facts.kubelet.installed;
   const directory = chooseDirectory(base, facts, draft);
+  // mergeDefaultEvictionSettings is heeded as the main file is loaded, before any drop-in.
   const inMainFile = (field: Field): boolean =>
     !directory || ignoredInDropIn(field, minor) || field.name === 'mergeDefaultEvictionSettings';
 
-  const text = `--config-dir=${directory}`;
+  const directoryFlag = `--config-dir=${directory}`;
   const added: SourcedFlag[] =
-    directory && !base.config.directory ? [{ name: 'config-dir', value: directory, words: [{ text }] }] : [];
+    directory && !base.config.directory
+      ? [{ name: 'config-dir', value: directory, words: [{ text: directoryFlag }] }]
+      : [];
   const resolve = (flags: SourcedFlag[]): KubeletConfig => resolveConfig(draft.files, [...flags, ...added], minor);
   const withFlags = resolve(base.flags);
   const wanted = [...declared, ...rivalPeriods(declared, withFlags)];
@@ -158,5 +166,5 @@ export function writeConfig(declared: ConfigValue[], base: NextKubelet, facts: F
   );
   const inDropIn = keys.filter(({ field }) => !inMainFile(field));
   if (directory && inDropIn.length > 0) writeDropIn(inDropIn, directory, draft);
-  return { add: added.length > 0 && inDropIn.length > 0 ? [text] : [], remove };
+  return { add: added.length > 0 && inDropIn.length > 0 ? [directoryFlag] : [], remove };
 }
