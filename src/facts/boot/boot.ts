@@ -7,7 +7,7 @@ export interface CommandLine {
   sourceOf(keys: string[]): Source;
 }
 
-/** These two and the running line are separate facts. Where they differ, a reboot is pending, or a setting will never apply. */
+/** Two lines beside the running one. Where the three differ, a reboot is pending, or a setting will never apply. */
 export interface BootLines {
   loader: Loader;
   /** What the loader's settings would give a newly installed kernel. */
