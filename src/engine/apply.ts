@@ -56,15 +56,18 @@ export async function apply(context: HostContext, handOver?: HandOver): Promise<
 
   const open = { reader, transaction: new Transaction(shell, run.id), plan, outset: outsetOf(facts) };
   shell.patienceMs = patienceFor(plan, host.timeouts);
+  let opened = false;
   try {
     await open.transaction.open(record, plan, facts, host.timeouts.confirm);
+    opened = true;
     context.report('changing');
     await performAll(context, open, [...(await deliveryPrimitives(plan, host)), ...changePrimitives(plan)]);
     if (plan.reboot && handOver) return { ...outcome, run: run.id, ...(await handOver(open)) };
     if (plan.reboot) await reboot(context, open);
     return { ...outcome, run: run.id, ...(await verifyAndCommit(context, open, outcome.findings)) };
   } catch (cause) {
-    if (cause instanceof Refusal) throw cause;
+    // A refusal says that nothing was written.
+    if (cause instanceof Refusal && !opened) throw cause;
     const asBefore = nodeIsAsBefore(host.spec, plan, facts, record.before);
     const reasons = await reasonsToUndo(cause, context, reader);
     return { ...outcome, run: run.id, ...(await undoOpenRun(context, open, asBefore, reasons)) };

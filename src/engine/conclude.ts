@@ -2,7 +2,7 @@
 import { VITAL_SIGN } from '../checks/index.ts';
 import { observe } from '../facts/facts.ts';
 import type { Reader } from '../facts/reader.ts';
-import { error, type Finding } from '../model/finding.ts';
+import { error, type Finding, Refusal } from '../model/finding.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
@@ -71,7 +71,7 @@ function committed({ status, settings, findings }: Outcome, plan: Plan, notes: F
 /** Why the run has to be undone. Nothing, where the node has ended it and knows best. */
 export async function reasonsToUndo(cause: unknown, { signal }: HostContext, reader: Reader): Promise<Finding[]> {
   if (cause instanceof RunClosed) return [];
-  if (cause instanceof Unproven) return cause.findings;
+  if (cause instanceof Unproven || cause instanceof Refusal) return cause.findings;
   if (cause instanceof TransportError) return [cause.finding];
   if (signal.aborted) return [error('interrupted', { message: 'The run was interrupted.', remedy: 'Apply again.' })];
   const { message } = cause as Error;

@@ -6,6 +6,7 @@ const PROGRAM_TIMEOUT_SECONDS = 30;
 
 export interface Answer {
   ok: boolean;
+  timedOut?: true;
   /** Its output, or for a failure, its complaint. */
   text: string;
 }
@@ -31,7 +32,7 @@ export class Reader {
     prepared.add(shell);
   }
 
-  /** Calls a function of read.sh, cri.sh or rehearse.sh. */
+  /** Calls a function of read.sh, cri.sh or rehearse.sh, or a program that cannot hang. The node sets it no time limit. */
   call(...words: string[]): Promise<Reply> {
     return this.shell.run(words);
   }
@@ -40,7 +41,7 @@ export class Reader {
   async ask(...words: string[]): Promise<Answer> {
     const reply = await this.call('timeout', '-k', '2', `${PROGRAM_TIMEOUT_SECONDS}`, ...words);
     if (reply.code !== 124 && reply.code !== 137) return answerIn(reply);
-    return { ok: false, text: `${words[0]} gave no answer in ${PROGRAM_TIMEOUT_SECONDS} s` };
+    return { ok: false, timedOut: true, text: `${words[0]} gave no answer in ${PROGRAM_TIMEOUT_SECONDS} s` };
   }
 
   /** For answers that depend only on the program file, whose `identity` changes when it is replaced. */

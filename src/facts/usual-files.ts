@@ -1,14 +1,16 @@
 // Each file that is found only through another costs a round trip. So the usual ones are asked for at the start.
-// A wrong guess here costs time, and can change no result.
+// A wrong guess here costs time, and can change no result. Guess no path that a look would mount.
 import { NEWEST_MINOR } from '../formats/kubelet/fields.ts';
 import { parseFlags } from '../formats/kubelet/flags.ts';
 import type { Spec } from '../model/spec.ts';
 import { touchBootFiles } from './boot/index.ts';
+import { DEFAULT_MAIN_FILE } from './containerd/config-files.ts';
 import { resolveContainerd, USUAL_CONTAINERD } from './containerd/next.ts';
 import type { FileTree } from './file-tree.ts';
 import { liveSwap, swapAtBoot } from './kernel/swap.ts';
 import { liveSysctl, resolveSysctls } from './kernel/sysctl.ts';
 import { resolveConfig } from './kubelet/config.ts';
+import { USUAL_CONFIG, USUAL_DIRECTORY } from './kubelet/unread.ts';
 import { resolveLogind } from './logind.ts';
 import { resolveRecords } from './records.ts';
 import { CONTAINERD, KUBELET } from './system.ts';
@@ -17,12 +19,10 @@ import { configDirectories } from './systemd/drop-ins.ts';
 import { resolveUnit } from './systemd/unit.ts';
 
 const READ = [
-  ...['config.yaml', 'kubeadm-flags.env', 'cpu_manager_state', 'memory_manager_state'].map(
-    (name) => `/var/lib/kubelet/${name}`,
-  ),
-  ...['/etc/default/kubelet', '/etc/sysconfig/kubelet', '/etc/containerd/config.toml'],
+  ...[USUAL_CONFIG, DEFAULT_MAIN_FILE, '/etc/default/kubelet', '/etc/sysconfig/kubelet'],
+  ...['kubeadm-flags.env', 'cpu_manager_state', 'memory_manager_state'].map((name) => `/var/lib/kubelet/${name}`),
 ];
-const LISTED = ['/etc/kubernetes/kubelet.conf.d', '/etc/kubernetes/provision.conf.d', '/etc/containerd/conf.d'];
+const LISTED = [USUAL_DIRECTORY, '/etc/kubernetes/provision.conf.d', '/etc/containerd/conf.d'];
 const LOOKED_AT = [
   ...['/usr/bin', '/usr/local/bin'].flatMap((folder) => [`${folder}/kubelet`, `${folder}/containerd`]),
   ...[KUBELET, CONTAINERD].map((unit) => `/run/systemd/units/invocation:${unit}`),

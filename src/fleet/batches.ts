@@ -25,13 +25,7 @@ export class Batches {
   next<T extends Member>(waiting: T[], changed: Member[]): T[] {
     const workers = waiting.filter((host) => !host.controlPlane);
     const queue = workers.length > 0 ? workers : waiting;
-    const proven = new Map<string, number>();
-    const countIn = ({ rollout: { canary } }: Member): number => {
-      proven.set(canary.layer, (proven.get(canary.layer) ?? 0) + 1);
-      return proven.get(canary.layer) ?? 0;
-    };
-    changed.forEach(countIn);
-    const canaries = queue.filter((host) => countIn(host) <= this.count('canary', host.rollout.canary));
+    const canaries = this.canariesAmong(queue, changed);
     const batch: T[] = [];
     let room = Infinity;
     for (const host of canaries.length > 0 ? canaries : queue) {
@@ -40,6 +34,20 @@ export class Batches {
       batch.push(host);
     }
     return batch;
+  }
+
+  /** The first hosts of each layer, as many as it still lacks. */
+  private canariesAmong<T extends Member>(queue: T[], changed: Member[]): T[] {
+    const taken = new Map<string, number>();
+    const canaries: T[] = [];
+    for (const { rollout } of changed) taken.set(rollout.canary.layer, (taken.get(rollout.canary.layer) ?? 0) + 1);
+    for (const host of queue) {
+      const { canary } = host.rollout;
+      const before = taken.get(canary.layer) ?? 0;
+      if (before < this.count('canary', canary)) canaries.push(host);
+      taken.set(canary.layer, before + 1);
+    }
+    return canaries;
   }
 
   private count(key: 'canary' | 'batch', { amount, layer }: Quota): number {

@@ -11,7 +11,7 @@ import { Connector, type Patience, type Secrets } from '../transport/connector.t
 import { Crew, type CrewOptions } from './crew.ts';
 import { rollbackOnFleet } from './rollback.ts';
 import { rollOut } from './rollout.ts';
-import { withoutTwins } from './twins.ts';
+import { refuseTwins } from './twins.ts';
 
 export type Job =
   | { command: keyof typeof TASKS }
@@ -44,7 +44,7 @@ async function survey(
     else crew.announce(host, 'done', result.status);
     return result;
   });
-  return withoutTwins(hosts, results, (a, b) => crew.areOneMachine(a, b));
+  return refuseTwins(hosts, results, (a, b) => crew.areOneMachine(a, b));
 }
 
 function inBatches(

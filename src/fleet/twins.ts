@@ -4,7 +4,7 @@ import type { HostResult } from '../model/result.ts';
 import type { Host } from '../model/spec.ts';
 
 /** `results` are those of `hosts`. Each host that has a twin is refused. */
-export async function withoutTwins(
+export async function refuseTwins(
   hosts: Host[],
   results: HostResult[],
   areOne: (a: Host, b: Host) => Promise<boolean>,

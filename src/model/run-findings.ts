@@ -85,7 +85,7 @@ const ROLLING_BACK = {
   'file-edited-since': 'A file no longer holds what the run wrote.',
   'last-run-unknown': 'A host could not be read, so the last run of the fleet is not known.',
   'nothing-to-roll-back': 'The journal has no run left to undo.',
-  'rollback-across-join': 'The node has joined or left a cluster since the run.',
+  'rollback-across-join': 'The node has joined a cluster since the run.',
   'rollback-across-upgrade':
     'The kubelet or containerd has had a minor upgrade since the run, or the default kernel is another.',
   'rollback-breaks-node': 'A daemon that works now was down before the run.',

@@ -112,7 +112,17 @@ export class Connector {
     return this.hopTo(client, route, timeoutMs);
   }
 
-  /** A passphrase is asked for only once the keys that need none have been refused. */
+  /** One login for each; undefined is one with key files alone. A passphrase is asked for only when its turn comes. */
+  private async *agentsToTry(route: Route, identities: Identity[]): AsyncGenerator<string | undefined> {
+    const held = await this.keyring.holding(identities);
+    if (held) yield held;
+    yield route.agent;
+    for (const identity of identities.filter(({ locked }) => locked)) {
+      const unlocked = await this.keyring.unlock(identity);
+      if (unlocked) yield unlocked;
+    }
+  }
+
   private async logIn<T>(
     client: SshClient<SharedHop>,
     route: Route,
@@ -120,18 +130,8 @@ export class Connector {
     use: (login: Login<SharedHop>) => Promise<T>,
   ): Promise<T> {
     const identities = await this.identitiesOf(route);
-    const held = await this.keyring.holding(identities);
-    const agents: (() => Promise<string | undefined | false>)[] = [
-      async () => held ?? false,
-      async () => route.agent,
-      ...identities
-        .filter(({ locked }) => locked)
-        .map((identity) => async () => (await this.keyring.unlock(identity)) ?? false),
-    ];
     let refusal: unknown;
-    for (const next of agents) {
-      const agent = await next();
-      if (agent === false) continue;
+    for await (const agent of this.agentsToTry(route, identities)) {
       const via = route.jump && (await this.hopTo(client, route.jump, timeoutMs));
       // The keyring has only identity files, and one with no public half would not be recognised there.
       const identitiesOnly = route.identitiesOnly && agent === route.agent;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Reply, type Shell, TransportError } from './shell.ts';
+import { closedByUs, type Reply, type Shell, TransportError } from './shell.ts';
 
 const PAUSE_MS = 2000;
 
@@ -23,8 +23,7 @@ export class ReconnectingShell implements Shell {
     let giveUpAt: number | undefined;
     for (;;) {
       // A read that lags behind its task must not open a connection of its own.
-      if (this.closed)
-        throw new TransportError('connection-lost', 'The connection was closed.', 'Run the command again.');
+      if (this.closed) throw closedByUs();
       this.connecting ??= this.open();
       const attempt = this.connecting;
       let connected = false;

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
 import { shellCommand } from '../formats/shell.ts';
 import { shellLibrary } from '../formats/templates.ts';
-import { type Reply, type Shell, TransportError } from './shell.ts';
+import { closedByUs, type Reply, type Shell, TransportError } from './shell.ts';
 
 const DEFAULT_TIMEOUT_MS = 90_000;
 const MAX_REPLY_MIB = 32;
@@ -96,7 +96,7 @@ export class Session implements Shell {
   }
 
   close(): void {
-    this.fail(new TransportError('connection-lost', 'The connection was closed.', 'Run the command again.'));
+    this.fail(closedByUs());
   }
 
   fail(error: TransportError): void {

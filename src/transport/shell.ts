@@ -25,3 +25,7 @@ export class TransportError extends Error {
     this.finding = error(id, { message, remedy });
   }
 }
+
+export function closedByUs(): TransportError {
+  return new TransportError('connection-lost', 'The connection was closed.', 'Run the command again.');
+}

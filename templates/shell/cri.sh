@@ -1,5 +1,7 @@
 # shellcheck shell=sh
 # containerd's CRI with nothing but curl: a gRPC call is an HTTP/2 POST of one length-prefixed message.
+# Messages are written in octal: a zero byte, the length in four bytes, then the protobuf fields. \010\001 is
+# `verbose: true`, \012\100 starts an id of 64 characters, as all of containerd's are, and \020 starts a timeout.
 
 # cri_call SOCKET SERVICE/METHOD SECONDS, with the message on stdin.
 cri_call() {

@@ -66,6 +66,7 @@ stop_pods() (
   exit 1
 )
 
+# cri.sh explains the octal messages.
 stop_containers() {
   sandboxes=
   for entry in $(list_containers "$2" | tr ' ' :); do

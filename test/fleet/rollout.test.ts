@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nodeView } from '../../src/fleet/kubectl.ts';
 import { rollOut } from '../../src/fleet/rollout.ts';
-import { withoutTwins } from '../../src/fleet/twins.ts';
+import { refuseTwins } from '../../src/fleet/twins.ts';
 import { resolveInventory } from '../../src/inventory/load.ts';
 import { host } from '../support/results.ts';
 
@@ -142,7 +142,7 @@ test('hosts that share a boot are twins only where one sees the other', async ()
   const results = hosts.map(({ name }) =>
     host({ name, machine: { bootId: name === 'other' ? '2' : '1', pidNamespace: '' } }),
   );
-  const after = await withoutTwins(hosts, results, async (...pair) => pair.every(({ name }) => name !== 'clone'));
+  const after = await refuseTwins(hosts, results, async (...pair) => pair.every(({ name }) => name !== 'clone'));
   expect(after.map(({ findings }) => findings[0]?.message)).toEqual([
     'a and alias are one machine.',
     undefined,

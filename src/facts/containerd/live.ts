@@ -35,7 +35,7 @@ export interface LiveContainerd {
 }
 
 /** `info["config"]` of a StatusResponse. */
-export function configInStatus(reply: Buffer): JsonObject | undefined {
+function configInStatus(reply: Buffer): JsonObject | undefined {
   const entries = protobufFields(reply.subarray(GRPC_HEADER_BYTES), 2).filter(Buffer.isBuffer);
   const entry = entries.find((pair) => String(protobufFields(pair, 1)[0]) === 'config');
   return entry && JSON.parse(String(protobufFields(entry, 2)[0]));

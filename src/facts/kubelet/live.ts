@@ -12,6 +12,7 @@ import type { NodeFiles } from '../node-files.ts';
 import type { Reader } from '../reader.ts';
 import { resolveRecords } from '../records.ts';
 import { KUBELET, type System } from '../system.ts';
+import { hasSpecifier } from '../systemd/command.ts';
 import { findProgram, versionIn } from '../systemd/program.ts';
 import { complaintIn, readComplaint, startedAt } from '../systemd/service.ts';
 import { plainValues, resolveUnit } from '../systemd/unit.ts';
@@ -52,7 +53,7 @@ async function readInstalled(reader: Reader, nodeFiles: NodeFiles): Promise<Inst
   const version = versionIn(tried.ok ? tried : await program.ask(['--version']), program);
   const complaint = tried.ok ? undefined : complaintIn(tried.text);
   // `%H` and its kind reach the binary unexpanded here, so a value that it rejects may be a good one.
-  const flagError = complaint && !/%[a-zA-Z]|gave no answer/.test(complaint) ? complaint : undefined;
+  const flagError = complaint && !tried.timedOut && !hasSpecifier(complaint) ? complaint : undefined;
   return { version: version.join('.'), minor: version[1], flagError, inode: program.inode };
 }
 
