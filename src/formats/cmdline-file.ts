@@ -2,14 +2,17 @@
 import { splitCmdline } from './cmdline.ts';
 import { lineAt } from './text.ts';
 
-/** Each captures what comes before the words, and the words. The matches of one file add up. */
+/**
+ * Each captures what comes before the words, and the words. The matches of one file add up.
+ * `\s`, `.` and the `m` flag know Unicode's blanks and line breaks, which a loader takes for text.
+ */
 const SYNTAXES = {
-  'kernel-cmdline': /^(?![ \t]*#)([ \t]*)(\S.*?)(?=[ \t\r]*$)/gm,
-  'boot-entry': /^([ \t]*options[ \t]+)(.*?)(?=[ \t\r]*$)/gm,
-  'first-line': /^([ \t]*)(.*?)(?=[ \t\r]*(?:\n|$))/g,
-  grubenv: /^(kernelopts=)(.*)$/gm,
+  'kernel-cmdline': /(?<![^\n])([ \t]*)([^ \t\r\n#](?:[^\n]*[^ \t\r\n])?)/g,
+  'boot-entry': /(?<![^\n])([ \t]*options[ \t]+)([^\n]*[^ \t\r\n]|)/g,
+  'first-line': /^([ \t]*)([^\n]*[^ \t\r\n]|)/g,
+  grubenv: /(?<![^\n])(kernelopts=)([^\r\n]*)/g,
   // Only where it is plain text, and the last assignment.
-  'grub-default': /^(GRUB_CMDLINE_LINUX=")([^"$`\\]*)(?="(?![\s\S]*^[^#\n]*\bGRUB_CMDLINE_LINUX\+?=))/gm,
+  'grub-default': /(?<![^\n])(GRUB_CMDLINE_LINUX=")([^"$`\\]*)(?="(?![\s\S]*\n[^#\n]*\bGRUB_CMDLINE_LINUX\+?=))/g,
 };
 
 export type Syntax = keyof typeof SYNTAXES;

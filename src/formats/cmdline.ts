@@ -5,7 +5,7 @@ import type { CmdlineWish } from '../model/state.ts';
 export const TRIAL_MARKER = 'systemd.wants=provision-trial.service';
 
 export function splitCmdline(text: string): string[] {
-  return text.match(/(?:[^\s"]|"[^"]*"?)+/g) ?? [];
+  return text.match(/(?:[^ \t-\r"]|"[^"]*"?)+/g) ?? [];
 }
 
 /** The kernel takes - and _ in a key for the same. */

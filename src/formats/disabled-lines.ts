@@ -11,7 +11,7 @@ export function disableLines(text: string, numbers: number[]): string {
 }
 
 export function enableLines(text: string): string {
-  return text.replace(new RegExp(`^${MARK}`, 'gm'), '');
+  return text.replace(new RegExp(`(?<![^\\n])${MARK}`, 'g'), '');
 }
 
 /** The lines that are neither blank nor comments, trimmed. */

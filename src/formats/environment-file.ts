@@ -19,6 +19,7 @@ const VALUE = /(?:[ \t]*(?:'[^']*'?|"(?:\\.|[^"\\])*"?))*(?:\\.|[^\r\n\\])*/sy;
 export function parseEnvironmentFile(text: string): Assignment[] {
   const assignments: Assignment[] = [];
   const head = /\s*(?:[#;][^\r\n]*|([^=\r\n]*)=|[^\r\n]+)/y;
+  let [line, counted] = [1, 0];
   for (let match = head.exec(text); match; match = head.exec(text)) {
     const name = match[1]?.trim();
     if (name === undefined) continue;
@@ -27,7 +28,9 @@ export function parseEnvironmentFile(text: string): Assignment[] {
     const end = start + (VALUE.exec(text)?.[0].length ?? 0);
     head.lastIndex = end;
     if (!/^[A-Za-z_]\w*$/.test(name)) continue;
-    assignments.push({ name, line: lineAt(text, start), start, end, ...decode(text, start, end) });
+    line += lineAt(text.slice(counted, start), Infinity) - 1;
+    counted = start;
+    assignments.push({ name, line, start, end, ...decode(text, start, end) });
   }
   return assignments;
 }

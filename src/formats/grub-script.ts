@@ -13,7 +13,7 @@ export interface MenuItem {
 
 /** As written, quotes and all. */
 export function splitScript(text: string): string[] {
-  return text.match(/(?:[^\s'"\\]|\\.|'[^']*'|"(?:\\.|[^"\\])*")+/gs) ?? [];
+  return text.match(/(?:[^ \t-\r'"\\]|\\.|'[^']*'|"(?:\\.|[^"\\])*")+/gs) ?? [];
 }
 
 function unquote(word: string): string {
@@ -64,7 +64,7 @@ export function findEntry(items: MenuItem[], name: string): MenuItem | undefined
   return item?.items ? findEntry(item.items, rest.join('>')) : item;
 }
 
-const LINUX = /^(\s*linux(?:16|efi)?\s+\S+)(.*)$/;
+const LINUX = /^([ \t]*linux(?:16|efi)?[ \t]+[^ \t-\r]+)([^\r\n]*)$/;
 
 export function isLinuxLine(line: string): boolean {
   return LINUX.test(line);

@@ -2,11 +2,12 @@ import type { Json } from '../model/json.ts';
 
 export const HIDDEN = '(hidden)';
 
+// `(?=\S)` keeps a look-behind from searching a run of blanks once for each of them.
 const SECRETS = [
   /(?<=:\/\/)[^\s/"']+(?=@)/g,
-  /(?<=--manifest-url-header(?:=|\s+)).*/g,
-  /(?<=staticPodURLHeader"?\s*:\s*)\S.*/gi,
-  /(?<=(?:password|passwd|secret|token|\bauth|authorization|[_-]key)["']?\s*=\s*)(?!(?:true|false)(?![^\s"']))(?:"(?:\\.|[^"\\])*"|'[^']*'|\[.*?\]|[^\s"']+)/gi,
+  /(?:(?<=--manifest-url-header=)|(?=\S)(?<=--manifest-url-header\s+)).*/g,
+  /(?=\S)(?<=staticPodURLHeader"?\s*:\s*)\S.*/gi,
+  /(?=\S)(?<=(?:password|passwd|secret|token|\bauth|authorization|[_-]key)["']?\s*=\s*)(?!(?:true|false)(?![^\s"']))(?:"(?:\\.|[^"\\])*"|'[^']*'|\[.*?\]|[^\s"']+)/gi,
   /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{8,}/g,
 ];
 

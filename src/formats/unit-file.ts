@@ -34,11 +34,11 @@ function* logicalLines(text: string): Generator<{ content: string; line: number 
   let open: { content: string; line: number } | undefined;
   for (const [index, physical] of text.split(/\r?\n/).entries()) {
     if (/^\s*[#;]/.test(physical)) continue;
-    const content = (open?.content ?? '') + physical;
+    const earlier = open?.content ?? '';
     const line = open?.line ?? index + 1;
-    const continues = (physical.match(/\\*$/)?.[0].length ?? 0) % 2 === 1;
-    open = continues ? { content: `${content.slice(0, -1)} `, line } : undefined;
-    if (!continues) yield { content: content.trim(), line };
+    const continues = (physical.match(/(?<!\\)\\+$/)?.[0].length ?? 0) % 2 === 1;
+    open = continues ? { content: `${earlier}${physical.slice(0, -1)} `, line } : undefined;
+    if (!continues) yield { content: (earlier + physical).trim(), line };
   }
   if (open) yield { content: open.content.trim(), line: open.line };
 }

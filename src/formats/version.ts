@@ -2,7 +2,7 @@ export type Version = readonly [major: number, minor: number, patch: number];
 
 /** The first version number in a program's `--version` output. */
 export function parseVersion(text: string): Version | undefined {
-  const match = /(\d+)\.(\d+)\.(\d+)/.exec(text);
+  const match = /(?<!\d)(\d+)\.(\d+)\.(\d+)/.exec(text);
   return match ? [Number(match[1]), Number(match[2]), Number(match[3])] : undefined;
 }
 

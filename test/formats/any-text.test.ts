@@ -1,18 +1,26 @@
 // A node can hold any text. No reader of ours may crash on it.
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { swapLines } from '../../src/facts/kernel/swap.ts';
+import { complaintIn, servicesIn } from '../../src/facts/systemd/service.ts';
 import { parseAddress } from '../../src/formats/address.ts';
+import { cgroupVersionOf } from '../../src/formats/cgroup-words.ts';
 import { splitCmdline } from '../../src/formats/cmdline.ts';
-import { readWords, writeWords } from '../../src/formats/cmdline-file.ts';
+import { readWords } from '../../src/formats/cmdline-file.ts';
+import { enableLines } from '../../src/formats/disabled-lines.ts';
+import { parseDuration } from '../../src/formats/duration.ts';
 import { parseEnvironmentFile } from '../../src/formats/environment-file.ts';
 import { globToRegExp, wildcardToRegExp } from '../../src/formats/glob.ts';
-import { grubVariable, parseMenu, splitScript } from '../../src/formats/grub-script.ts';
+import { argumentsOf, grubVariable, kernelView, parseMenu, splitScript } from '../../src/formats/grub-script.ts';
 import { parseFlags } from '../../src/formats/kubelet/flags.ts';
 import { protobufFields } from '../../src/formats/protobuf.ts';
+import { parseQuantity } from '../../src/formats/quantity.ts';
+import { redact } from '../../src/formats/redact.ts';
+import { dottedKey } from '../../src/formats/sysctl.ts';
 import { parseTimeSpan } from '../../src/formats/time-span.ts';
 import { parseUnitFile } from '../../src/formats/unit-file.ts';
 import { splitWords } from '../../src/formats/unit-words.ts';
-import { keysFor } from '../../src/transport/known-hosts.ts';
+import { parseVersion } from '../../src/formats/version.ts';
+import { hasAuthority, keysFor } from '../../src/transport/known-hosts.ts';
 import { forAll, textOf } from './property.ts';
 
 const PIECES = [
@@ -26,42 +34,58 @@ const PIECES = [
   'submenu ',
   '|1|',
   'min',
+  'options ',
+  'GRUB_CMDLINE_LINUX="',
+  '@cert-authority ',
 ];
 
-test.for(
-  Object.entries({
-    parseAddress,
-    splitCmdline,
-    parseEnvironmentFile,
-    parseMenu,
-    splitScript,
-    parseTimeSpan,
-    parseUnitFile,
-    globToRegExp,
-    wildcardToRegExp,
-    grubVariable: (text) => grubVariable(text, 'a'),
-    unitWords: (text) => splitWords(text, 'unit'),
-    flags: (text) => parseFlags(splitWords(text, 'variable')),
-    knownHosts: (text) => keysFor('a', 'file', text),
-    protobuf: (text) => protobufFields(Buffer.from(text), 1),
-  }),
-)('%s takes any text', ([, read]) => {
+const READERS = {
+  parseAddress,
+  splitCmdline,
+  parseEnvironmentFile,
+  parseMenu,
+  splitScript,
+  parseTimeSpan,
+  parseUnitFile,
+  globToRegExp,
+  wildcardToRegExp,
+  grubVariable: (text) => grubVariable(text, 'a'),
+  unitWords: (text) => splitWords(text, 'unit'),
+  flags: (text) => parseFlags(splitWords(text, 'variable')),
+  knownHosts: (text) => keysFor('a', 'file', text),
+  protobuf: (text) => protobufFields(Buffer.from(text), 1),
+  authorities: (text) => hasAuthority('a', text),
+  parseDuration,
+  parseQuantity,
+  parseVersion,
+  redact,
+  dottedKey,
+  enableLines,
+  swapLines,
+  complaintIn,
+  services: (text) => servicesIn(text, ['a']),
+  kernelView: (text) => kernelView(argumentsOf(`linux /a ${text}`)),
+  cgroupVersion: (text) => cgroupVersionOf(splitCmdline(text), 252, 2),
+  ...Object.fromEntries(
+    ['kernel-cmdline', 'boot-entry', 'first-line', 'grubenv', 'grub-default'].map((syntax) => [
+      syntax,
+      (text) => readWords(syntax, text),
+    ]),
+  ),
+};
+
+test.for(Object.entries(READERS))('%s takes any text', ([, read]) => {
   forAll([textOf(PIECES, 20)], (text) => expect(() => read(text)).not.toThrow(), 500);
 });
 
-const words = fc.array(fc.constantFrom('quiet', 'psi=1', 'a="b c"', 'x=$y', 'root=UUID=1', 'b=`c`'), {
-  minLength: 1,
-  maxLength: 4,
-});
+// The most that is read of a file. Work that grows with the square of that runs out of time.
+const LONG = [' ', '\n', '\\', '"', 'a', '1', 'A=1\n', 'a \\\n'].map(
+  (piece) => `options A=a${piece.repeat(2 ** 18 / piece.length)}.x\n`,
+);
 
-test.for([
-  ['kernel-cmdline', 'ro quiet\n', ''],
-  ['boot-entry', 'title A\noptions ro quiet\n# note\n', /^options.*/m],
-])('an edit of a %s gives those words, changes nothing else, and a second is idle', ([syntax, original, line]) => {
-  forAll([words], (wanted) => {
-    const text = writeWords(syntax, original, wanted);
-    expect(readWords(syntax, text).words).toEqual(wanted);
-    if (line) expect(text.replace(line, '')).toBe(original.replace(line, ''));
-    expect(writeWords(syntax, text, wanted)).toBe(text);
-  });
-});
+test.for(Object.entries(READERS).filter(([name]) => !/ToRegExp|authorities/.test(name)))(
+  '%s takes a long text',
+  ([, read]) => {
+    for (const text of LONG) expect(() => read(text)).not.toThrow();
+  },
+);

@@ -1,5 +1,7 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readWords, writeWords } from '../../src/formats/cmdline-file.ts';
+import { forAll, textOf } from './property.ts';
 
 test.for([
   { syntax: 'kernel-cmdline', text: '# note\nro quiet\n', line: 2, written: '# note\nx=$& y\n' },
@@ -32,4 +34,26 @@ test.for([
 ] as const)('%s has no plain words in %j, and is left alone', ([syntax, text]) => {
   expect(readWords(syntax, text)).toBeUndefined();
   expect(writeWords(syntax, text, ['x'])).toBe(text);
+});
+
+const PLAIN = ['quiet', 'psi=1', 'root=UUID=1', 'a=é', 'b=%s', "c='", 'd=\u00a0'];
+const others = textOf(['\n', '# options é\n', '  #GRUB_CMDLINE_LINUX="a"\n', '# a\u2028options b\n'], 3);
+
+test.for([
+  ['kernel-cmdline', ' ', ''],
+  ['boot-entry', 'title A\noptions\t', '\nlinux /a'],
+  ['first-line', '', '\nsecond line'],
+  ['grubenv', 'a=1\nkernelopts=', '\nb=2'],
+  ['grub-default', 'A=1\nGRUB_CMDLINE_LINUX="', '" # note\nB="2"'],
+] as const)('an edit of a %s gives those words, changes nothing else, and a second is idle', ([syntax, lead, rest]) => {
+  const choices = syntax === 'grub-default' ? PLAIN : [...PLAIN, 'e="f g"', 'x=$&', 'b=`c`'];
+  const words = fc.array(fc.constantFrom(...choices), { minLength: 1, maxLength: 4 });
+  forAll([others, others, words, words, fc.constantFrom('\n', '\r\n')], (above, below, old, wanted, eol) => {
+    const file = (list) =>
+      `${syntax === 'first-line' ? '' : above}${lead}${list.join(' ')}${rest}\n${below}`.replaceAll('\n', eol);
+    const text = writeWords(syntax, file(old), wanted);
+    expect(text).toBe(file(wanted));
+    expect(readWords(syntax, text).words).toEqual(wanted);
+    expect(writeWords(syntax, text, wanted)).toBe(text);
+  });
 });

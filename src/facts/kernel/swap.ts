@@ -29,7 +29,7 @@ export function liveSwap(files: FileTree): SwapArea[] {
   return activeLines(files.read('/proc/swaps'))
     .slice(1)
     .map(({ text }) => {
-      const [path = '', , , used, priority] = text.split(/\s+/);
+      const [path = '', , , used, priority] = text.split(/[ \t]+/);
       const unescaped = path.replace(/\\([0-7]{3})/g, (_, code: string) =>
         String.fromCharCode(Number.parseInt(code, 8)),
       );
@@ -44,7 +44,7 @@ export function memoryKiB(files: FileTree, name: 'MemAvailable' | 'SwapCached'):
 /** The numbers of the lines that turn swap on at boot. */
 export function swapLines(fstab: string | undefined): number[] {
   return activeLines(fstab)
-    .map(({ text, line }) => ({ fields: text.split(/\s+/), line }))
+    .map(({ text, line }) => ({ fields: text.split(/[ \t]+/), line }))
     .filter(({ fields: [, , type, options = ''] }) => type === 'swap' && !options.split(',').includes('noauto'))
     .map(({ line }) => line);
 }
