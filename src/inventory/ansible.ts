@@ -1,9 +1,10 @@
 // `hostsFrom.ansible`. Ansible's formats and plugins are many, so Ansible itself is asked.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { closest } from '../formats/suggest.ts';
-import { getIn, type Json, type JsonObject, objectIn } from '../model/json.ts';
+import { getIn, isObject, type Json, type JsonObject, objectIn } from '../model/json.ts';
 import { SSH_PATTERNS, sshOf, UnusableVariable } from './ansible-ssh.ts';
+import { isTooLarge, MAX_ANSIBLE_MIB, MAX_ANSIBLE_MINUTES, MAX_HOSTS, readAtMost } from './limits.ts';
 import { type Member, unknownGroup } from './membership.ts';
 import type { Fault } from './problems.ts';
 
@@ -11,20 +12,43 @@ const PLACE = ['hostsFrom', 'ansible'];
 /** Otherwise a source that it cannot parse is a warning, and has no hosts. */
 const STRICT = { ANSIBLE_INVENTORY_UNPARSED_FAILED: 'true', ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: 'true' };
 
-function savedListing(path: string): JsonObject | undefined {
+type Refused = Omit<Fault, 'path'>[];
+
+const SAVE_AGAIN = 'Save the output of `ansible-inventory --list` again, as UTF-8 and with nothing else.';
+
+function jsonIn(text: string): Json | undefined {
   try {
-    const data = JSON.parse(new TextDecoder().decode(readFileSync(path)));
-    return getIn(data, ['_meta']) ? data : undefined;
+    return JSON.parse(text);
   } catch {
-    // A folder, or one of Ansible's own formats.
+    // Its message would quote the text, and so any variable.
     return undefined;
   }
 }
 
-function listing(path: string): JsonObject | Omit<Fault, 'path'>[] {
+/** Undefined for a folder, or one of Ansible's own formats. */
+function savedListing(path: string): JsonObject | Refused | undefined {
+  let text: string;
+  try {
+    text = new TextDecoder().decode(readAtMost(path, MAX_ANSIBLE_MIB));
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === 'EISDIR') return undefined;
+    const remedy = isTooLarge(cause) ? 'List fewer hosts or variables.' : 'Give a file that you can read.';
+    return [{ message: `${path} cannot be read: ${(cause as Error).message}`, remedy }];
+  }
+  const data = jsonIn(text);
+  if (data !== undefined) return getIn(data, ['_meta']) ? objectIn(data) : undefined;
+  // A script that prints a listing has the same words in it.
+  if (statSync(path).mode & 0o111 && !path.endsWith('.json')) return undefined;
+  if (text.includes('\0')) return [{ message: `${path} is not UTF-8 text`, remedy: SAVE_AGAIN }];
+  const meant = /^\{\s*"_meta"/m.test(text);
+  return meant ? [{ message: `${path} is not valid JSON: it may be cut short`, remedy: SAVE_AGAIN }] : undefined;
+}
+
+function listing(path: string): JsonObject | Refused {
   if (!existsSync(path))
     return [{ message: `${path} does not exist`, remedy: "Give a path from this inventory's folder." }];
   const saved = savedListing(path);
+  if (Array.isArray(saved)) return saved;
   // `--export` leaves a group's user, port and jump host out of its hosts' variables.
   if (saved && Object.values(saved).some((group) => getIn(group, ['vars'])))
     return [
@@ -37,10 +61,14 @@ function listing(path: string): JsonObject | Omit<Fault, 'path'>[] {
   const options = {
     encoding: 'utf8',
     env: { ...process.env, ...STRICT, ANSIBLE_INVENTORY_EXPORT: 'false' },
-    maxBuffer: 2 ** 28,
-    timeout: 300_000,
+    maxBuffer: MAX_ANSIBLE_MIB * 2 ** 20,
+    timeout: MAX_ANSIBLE_MINUTES * 60_000,
   } as const;
   const { status, stdout, error } = spawnSync('ansible-inventory', ['--list', '--inventory', path], options);
+  if (error && /ENOBUFS|ETIMEDOUT/.test(error.message)) {
+    const message = `ansible-inventory prints more than ${MAX_ANSIBLE_MIB} MiB, or takes over ${MAX_ANSIBLE_MINUTES} minutes`;
+    return [{ message, remedy: 'List fewer hosts or variables.' }];
+  }
   if (error)
     return [
       {
@@ -48,7 +76,8 @@ function listing(path: string): JsonObject | Omit<Fault, 'path'>[] {
         remedy: 'Install Ansible, or name a file with the output of `ansible-inventory --list`.',
       },
     ];
-  if (status === 0) return JSON.parse(stdout);
+  const printed = status === 0 ? jsonIn(stdout) : undefined;
+  if (isObject(printed)) return printed;
   // What it says can quote any variable.
   return [
     {
@@ -58,8 +87,11 @@ function listing(path: string): JsonObject | Omit<Fault, 'path'>[] {
   ];
 }
 
+const textOf = (name: Json): string =>
+  typeof name === 'object' ? `<${JSON.stringify(name).slice(0, 20)}>` : `${name}`;
+
 const namesIn = (value: Json | undefined): string[] =>
-  Array.isArray(value) ? value.map((item) => String(getIn(item, ['__ansible_unsafe']) ?? item)) : [];
+  Array.isArray(value) ? value.map((item) => textOf(getIn(item, ['__ansible_unsafe']) ?? item)) : [];
 
 function membersOf(listed: JsonObject, group: string): string[] {
   // A Set visits what is added during the loop, and each group once.
@@ -77,7 +109,7 @@ export function addAnsibleHosts(data: Json, path: string, members: Map<string, M
   );
   const ourGroups = Object.keys(objectIn(data, ['groups']));
   for (const [theirs, ours] of Object.entries(objectIn(data, ['hostsFrom', 'groups'])).map(
-    ([name, value]) => [name, String(value)] as const,
+    ([name, value]) => [name, textOf(value)] as const,
   )) {
     const place = ['hostsFrom', 'groups', theirs];
     if (!theirGroups.includes(theirs)) {
@@ -91,6 +123,7 @@ export function addAnsibleHosts(data: Json, path: string, members: Map<string, M
     // A group with no settings need not be declared, but a slip would cost its hosts theirs.
     if (!ourGroups.includes(ours) && closest(ours, ourGroups)) faults.push(unknownGroup(ours, ourGroups, place));
     for (const name of membersOf(listed, theirs)) {
+      if (members.size > MAX_HOSTS) return;
       const member = members.get(name) ?? { groups: new Set() };
       members.set(name, member);
       member.groups.add(ours);

@@ -1,13 +1,15 @@
 // An inventory file as data, with the line of every key.
 
 import {
-  type Document,
+  type Alias,
+  CST,
   isAlias,
   isMap,
   isNode,
   isPair,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   type Pair,
   parseDocument,
@@ -15,7 +17,8 @@ import {
   type YAMLError,
 } from 'yaml';
 import type { Json, KeyPath } from '../model/json.ts';
-import { MAX_ALIAS_EXPANSIONS, MAX_EXPANDED_VALUES, MAX_NESTING } from './limits.ts';
+import { expand, mergedInto, NodeFault, nameOf, TOO_DEEP } from './expand.ts';
+import { MAX_NESTING, MAX_TOKENS } from './limits.ts';
 import { type Fault, InventoryError, type InventoryProblem } from './problems.ts';
 
 const SYNTAX_REMEDIES: Partial<Record<YAMLError['code'], string>> = {
@@ -51,53 +54,45 @@ export interface InventoryDocument {
   locate(fault: Fault): InventoryProblem;
 }
 
-/** As numbers, `0022` would lose its zeros and `1.30` its last digit, so they stay text. */
-function keepNumbersAsWritten(document: Document): void {
-  visit(document, {
-    Scalar(_, node, ancestors) {
-      if (typeof node.value !== 'number' || String(node.value) === node.source) return;
-      const isFactor = ancestors.some((a) => isPair(a) && String(a.key) === 'memoryThrottlingFactor');
-      if (!isFactor || !Number.isFinite(node.value)) node.value = node.source;
-    },
-  });
+/** What the parser would take minutes or all memory for. Its lexer alone is quick. */
+function refuseExcess(file: string, text: string): void {
+  let [tokens, depth, line] = [0, 0, 1];
+  for (const token of new Lexer().lex(text)) {
+    const type = CST.tokenType(token);
+    if (type === 'newline') line++;
+    if (type === 'space' || type === 'newline' || type === 'scalar') continue;
+    if (type === 'flow-map-end' || type === 'flow-seq-end') depth--;
+    if (type === 'flow-error-end') depth = 0;
+    if ((type === 'flow-map-start' || type === 'flow-seq-start') && ++depth > MAX_NESTING)
+      throw new InventoryError([{ file, line, ...TOO_DEEP }]);
+    if (++tokens > MAX_TOKENS) {
+      const message = `the file has more than ${MAX_TOKENS} keys, values and marks`;
+      throw new InventoryError([{ file, message, remedy: 'Use ranges and groups, or split the inventory.' }]);
+    }
+    for (let at = token.indexOf('\n'); at !== -1; at = token.indexOf('\n', at + 1)) line++;
+  }
+}
+
+/** Filled by one walk of the document, so that no later look-up has to search. */
+interface Index {
+  targets: Map<Alias, unknown>;
+  pairs: Map<unknown, Map<string, Pair>>;
 }
 
 /** The pairs and list items on the way to `path`, through aliases and merges, as far as they exist. */
-function trailTo(document: Document, start: unknown, [key, ...rest]: KeyPath): unknown[] {
-  const node = isAlias(start) ? start.resolve(document) : start;
+function trailTo(index: Index, start: unknown, [key, ...rest]: KeyPath): unknown[] {
+  const node = isAlias(start) ? index.targets.get(start) : start;
   if (key === undefined) return [];
   if (isSeq(node)) {
     const item = node.items[Number(key)];
-    return item === undefined ? [] : [item, ...trailTo(document, item, rest)];
+    return item === undefined ? [] : [item, ...trailTo(index, item, rest)];
   }
-  if (!isMap(node)) return [];
-  const pairNamed = (name: string) =>
-    node.items.find((item) => isScalar(item.key) && (item.key.source ?? item.key.value) === name);
-  const pair = pairNamed(key);
-  if (pair) return [pair, ...trailTo(document, pair.value, rest)];
-  const trails = mergedInto(pairNamed('<<')).map((source) => trailTo(document, source, [key, ...rest]));
+  const pairs = index.pairs.get(node);
+  if (!pairs) return [];
+  const pair = pairs.get(key);
+  if (pair) return [pair, ...trailTo(index, pair.value, rest)];
+  const trails = mergedInto(pairs.get('<<')).map((source) => trailTo(index, source, [key, ...rest]));
   return trails.find((trail) => trail.length > 0) ?? [];
-}
-
-function mergedInto(merge: Pair | undefined): unknown[] {
-  return isSeq(merge?.value) ? merge.value.items : [merge?.value];
-}
-
-function repeatedKeys(node: unknown): Pair[] {
-  const seen = new Set<unknown>();
-  return (isMap(node) ? node.items : []).filter(
-    ({ key }) => isScalar(key) && seen.size === seen.add(key.source ?? key.value).size,
-  );
-}
-
-/** Through JSON, so that aliases become copies and one that contains itself is caught here. */
-function expanded(document: Document): Json {
-  let values = 0;
-  const count = (_: string, value: unknown): unknown => {
-    if (++values > MAX_EXPANDED_VALUES) throw new Error(`they come to more than ${MAX_EXPANDED_VALUES} values`);
-    return value;
-  };
-  return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSIONS }), count));
 }
 
 function offsetOf(entry: unknown): number {
@@ -124,11 +119,15 @@ export function parseInventory(file: string, source: string): InventoryDocument 
     return index === -1 ? [] : [{ file, line: index + 1, ...problem }];
   });
   if (unreadable.length > 0) throw new InventoryError(unreadable.slice(0, 1));
+  refuseExcess(file, text);
 
   // The parser's own search for duplicate keys is quadratic.
   const document = parseDocument(text, {
     lineCounter,
     merge: true,
+    // Also under `%YAML 1.1`, and with no dates, sets or binary data.
+    schema: 'core',
+    resolveKnownTags: false,
     uniqueKeys: false,
     prettyErrors: false,
     logLevel: 'error',
@@ -138,51 +137,50 @@ export function parseInventory(file: string, source: string): InventoryDocument 
     message: `invalid YAML: ${error.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : error.message}`,
     remedy: syntaxRemedy(error, lines[lineCounter.linePos(error.pos[0]).line - 1] ?? ''),
   }));
-  const anchors = new Set<string>();
+  const anchors = new Map<string, unknown>();
+  const index: Index = { targets: new Map(), pairs: new Map() };
+  const refuse = (node: unknown, message: string, remedy: string): void =>
+    void syntax.push({ ...at(offsetOf(node)), message, remedy });
   visit(document, {
     Node(_, node, ancestors) {
-      if (ancestors.length > 2 * MAX_NESTING) {
-        const message = `this nests more than ${MAX_NESTING} levels deep`;
-        throw new InventoryError([{ ...at(offsetOf(node)), message, remedy: 'Flatten it.' }]);
+      if (ancestors.length > 2 * MAX_NESTING + 1) throw new InventoryError([{ ...at(offsetOf(node)), ...TOO_DEEP }]);
+      if (node.anchor) anchors.set(node.anchor, node);
+      if (isMap(node)) {
+        const pairs = new Map<string, Pair>();
+        index.pairs.set(node, pairs);
+        for (const pair of node.items) {
+          if (!isScalar(pair.key)) continue;
+          if (pairs.has(nameOf(pair.key)))
+            refuse(pair, 'invalid YAML: Map keys must be unique', 'Keep one of the two.');
+          pairs.set(nameOf(pair.key), pair);
+        }
       }
-      for (const pair of repeatedKeys(node)) {
-        syntax.push({
-          ...at(offsetOf(pair)),
-          message: 'invalid YAML: Map keys must be unique',
-          remedy: 'Keep one of the two.',
-        });
-      }
-      if (node.anchor) anchors.add(node.anchor);
-      if (!isAlias(node) || anchors.has(node.source)) return;
+      // UTF-8 cannot hold it, so the node would get other text and never agree.
+      if (isScalar(node) && /\p{Surrogate}/u.test(node.source ?? ''))
+        refuse(node, 'a \\u escape here is half of a character', 'Write the character itself.');
+      if (!isAlias(node)) return;
+      index.targets.set(node, anchors.get(node.source));
       const remedy = `Define &${node.source} above it, or put the value in quotes.`;
-      syntax.push({ ...at(node.range?.[0] ?? 0), message: `the alias *${node.source} has no anchor`, remedy });
-    },
-    Pair(_, pair) {
-      if (!isScalar(pair.key) || typeof pair.key.value !== 'symbol') return;
-      const sources = mergedInto(pair).map((source) => (isAlias(source) ? source.resolve(document) : source));
-      // An alias with no anchor has its own message.
-      if (sources.every((source) => source === undefined || isMap(source))) return;
-      syntax.push({ ...at(offsetOf(pair)), message: '<< can merge only maps', remedy: 'Give it the alias of a map.' });
+      if (!anchors.has(node.source)) refuse(node, `the alias *${node.source} has no anchor`, remedy);
     },
   });
   if (syntax.length > 0) throw new InventoryError(syntax);
 
-  keepNumbersAsWritten(document);
   let data: Json;
   try {
-    data = expanded(document);
+    data = expand(document.contents, index.targets);
   } catch (cause) {
-    const message = `the aliases cannot be expanded: ${(cause as Error).message.split('\n')[0]}`;
-    throw new InventoryError([{ file, message, remedy: 'Write the repeated parts out, or move them to a group.' }]);
+    if (!(cause instanceof NodeFault)) throw cause;
+    throw new InventoryError([{ ...at(offsetOf(cause.node)), message: cause.message, remedy: cause.remedy }]);
   }
   return {
     data,
     isBlank(path) {
-      const entry = trailTo(document, document.contents, path).at(-1);
+      const entry = trailTo(index, document.contents, path).at(-1);
       return isPair(entry) && (entry.value === null || (isScalar(entry.value) && entry.value.source === ''));
     },
     locate: ({ path, ...fault }) => ({
-      ...at(offsetOf(trailTo(document, document.contents, path).at(-1))),
+      ...at(offsetOf(trailTo(index, document.contents, path).at(-1))),
       key: path.join('.') || undefined,
       ...fault,
     }),

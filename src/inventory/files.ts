@@ -2,16 +2,20 @@
 
 import { posix } from 'node:path';
 import type { TemplateDelegate } from 'handlebars';
+import { MAX_FILE_BYTES } from '../facts/file-tree.ts';
 import { isOwnName } from '../formats/drop-in-order.ts';
-import { compileTemplate } from '../formats/handlebars.ts';
+import { compileTemplate, TooMuch } from '../formats/handlebars.ts';
 import { where } from '../model/finding.ts';
 import type { JsonObject, KeyPath } from '../model/json.ts';
 import type { FileSpec } from '../model/spec.ts';
 import { type Declared, placeIn } from './layers.ts';
-import { MAX_TEMPLATE_MIB, readAtMost } from './limits.ts';
+import { MAX_FILE_NAME_BYTES, MAX_PATH_BYTES, MAX_RENDERED_MIB, MAX_TEMPLATE_MIB, readAtMost } from './limits.ts';
 import type { Fault } from './problems.ts';
 
 export type DeclaredFile = Omit<FileSpec, 'content'> & { content?: string; template?: string };
+
+const OVERSIZE = `larger than ${MAX_FILE_BYTES / 2 ** 20} MiB`;
+const SHIP_OTHERWISE = 'Make it smaller, or put it in the image or a package.';
 
 /** A pattern that ends in a slash stands for all that is under it. */
 const TAKEN: [string, string[]][] = [
@@ -39,19 +43,25 @@ const TAKEN: [string, string[]][] = [
   ],
 ];
 
-function pathFault(path: string, others: string[]): Omit<Fault, 'path'> | undefined {
+function pathFault(path: string, files: object): Omit<Fault, 'path'> | undefined {
   if (!path.startsWith('/') || path.endsWith('/') || posix.normalize(path) !== path || /\p{Cc}/u.test(path)) {
     return {
       message: 'must be the absolute path of a file',
       remedy: 'Start it with /, and leave out .., // and control characters.',
     };
   }
+  const names = path.split('/');
+  if (Buffer.byteLength(path) > MAX_PATH_BYTES || names.some((name) => Buffer.byteLength(name) > MAX_FILE_NAME_BYTES))
+    return {
+      message: 'is too long',
+      remedy: `Keep each name to ${MAX_FILE_NAME_BYTES} bytes, and the path to ${MAX_PATH_BYTES}.`,
+    };
   const taken = TAKEN.find(([, paths]) =>
     paths.some((other) => (other.endsWith('/') ? `${path}/`.startsWith(other) : path === other)),
   );
   if (taken || isOwnName(path))
     return { message: 'cannot be managed as a file', remedy: taken?.[0] ?? 'Choose another name.' };
-  const parent = others.find((other) => path.startsWith(`${other}/`));
+  const parent = names.map((_, end) => names.slice(0, end).join('/')).find((other) => Object.hasOwn(files, other));
   return parent === undefined
     ? undefined
     : { message: `lies under ${parent}, which is a file`, remedy: 'Keep one of the two.' };
@@ -60,14 +70,14 @@ function pathFault(path: string, others: string[]): Omit<Fault, 'path'> | undefi
 /** `refused` are the places of the values that the schema has refused already. */
 export function fileFaults(files: Record<string, DeclaredFile>, declared: Declared[], refused: KeyPath[]): Fault[] {
   return Object.entries(files).flatMap(([path, { template, content, mode, sensitive }]) => {
-    const place = placeIn(declared, 'files', path);
-    const faults = [pathFault(path, Object.keys(files)) ?? []]
-      .flat()
-      .map((fault): Fault => ({ path: place, ...fault }));
+    const place = (): KeyPath => placeIn(declared, 'files', path);
+    const faults = [pathFault(path, files) ?? []].flat().map((fault): Fault => ({ path: place(), ...fault }));
+    if (Buffer.byteLength(content ?? '') > MAX_FILE_BYTES)
+      faults.push({ path: place(), message: `is ${OVERSIZE}`, remedy: SHIP_OTHERWISE });
     const mistyped = refused.some((other) => other.at(-2) === path);
     if (!mistyped && (template === undefined) === (content === undefined)) {
       faults.push({
-        path: place,
+        path: place(),
         message: 'needs either template or content',
         remedy: 'Give one; null withdraws an inherited one.',
       });
@@ -87,6 +97,9 @@ export function fileFaults(files: Record<string, DeclaredFile>, declared: Declar
 /** Renders each host's files. A template is read and compiled once. */
 export class FileRenderer {
   private readonly compiled = new Map<string, TemplateDelegate>();
+  /** A template that is past a limit for one host is not tried for thousands more. */
+  private readonly excessive = new Set<string>();
+  private renderedBytes = 0;
 
   constructor(
     private readonly localPath: (path: string) => string,
@@ -102,9 +115,9 @@ export class FileRenderer {
       const units = restart?.map((unit) => (/\.(?:service|socket|timer|path)$/.test(unit) ? unit : `${unit}.service`));
       const file: FileSpec = { content, ...rest, ...(units && { restart: units }) };
       try {
-        if (template) file.content = this.compile(template)(context);
-        if (template && file.content.includes(`${{}}`)) throw new Error('it prints a whole map, not one of its keys');
+        if (template && !this.excessive.has(template)) file.content = this.fill(template, context);
       } catch (cause) {
+        if (cause instanceof TooMuch) this.excessive.add(`${template}`);
         this.faults.push({
           path: placeIn(declared, 'files', path, 'template'),
           ...templateFault(cause, `${template}`, context.name),
@@ -113,6 +126,22 @@ export class FileRenderer {
       return [path, file];
     });
     return Object.fromEntries(entries);
+  }
+
+  private fill(template: string, context: object): string {
+    let text: string;
+    try {
+      text = this.compile(template)(context);
+    } catch (cause) {
+      throw /^Invalid string length/.test((cause as Error).message) ? new TooMuch(`its result is ${OVERSIZE}`) : cause;
+    }
+    if (text.length > MAX_FILE_BYTES || Buffer.byteLength(text) > MAX_FILE_BYTES)
+      throw new TooMuch(`its result is ${OVERSIZE}`);
+    this.renderedBytes += Buffer.byteLength(text);
+    if (this.renderedBytes > MAX_RENDERED_MIB * 2 ** 20)
+      throw new TooMuch(`the templates of all hosts come to more than ${MAX_RENDERED_MIB} MiB`);
+    if (text.includes(`${{}}`)) throw new Error('it prints a whole map, not one of its keys');
+    return text;
   }
 
   private compile(template: string): TemplateDelegate {
@@ -129,6 +158,7 @@ export class FileRenderer {
 
 function templateFault(cause: unknown, template: string, host: string | undefined): Omit<Fault, 'path'> {
   const { message, lineNumber, code } = cause as Error & { lineNumber?: number; code?: string };
+  if (cause instanceof TooMuch) return { message: `${template}: ${message}`, remedy: SHIP_OTHERWISE };
   if (code)
     return {
       message: `${template} cannot be read: ${message}`,

@@ -7,6 +7,7 @@ import { joinByKey, splitByKey } from './cmdline.ts';
 import { type DeclaredRollout, type DeclaredTimeouts, rolloutOf, sshTarget, timeoutsOf } from './connection.ts';
 import { type DeclaredFile, FileRenderer, fileFaults } from './files.ts';
 import { type Declared, groupConflicts, layerAt, mergeLayers, placeOf } from './layers.ts';
+import { MAX_VALUES_PER_HOST } from './limits.ts';
 import { type Member, unknownGroup } from './membership.ts';
 import { driftCheckOf, ExecutableResolver, type OnNodeSections, onNodeFaults } from './on-node.ts';
 import type { Fault } from './problems.ts';
@@ -35,7 +36,8 @@ function ownSsh(declared: Declared[]): Partial<SshTarget> {
 /** Adds what it finds wrong to `faults`, which start as those of the schema. */
 export class HostResolver {
   /** A value that the schema refused would only set off more errors. */
-  private readonly refused: KeyPath[];
+  private readonly refused = new Map<string, KeyPath[]>();
+  private readonly layers = new Map<string, Declared[]>();
   /** Most hosts of a fleet have the same layers. */
   private readonly merged = new Map<string, Merged>();
   private readonly renderer: FileRenderer;
@@ -47,7 +49,11 @@ export class HostResolver {
     folder: string,
     private readonly faults: Fault[],
   ) {
-    this.refused = faults.map(({ path }) => path).filter((path) => path.length > 0);
+    for (const { path } of faults.filter(({ path }) => path.length > 0)) {
+      const layer = path.slice(0, path[0] === 'defaults' ? 1 : 2).join('.');
+      this.refused.set(layer, this.refused.get(layer) ?? []);
+      this.refused.get(layer)?.push(path);
+    }
     this.localPath = (path) =>
       resolve(
         folder,
@@ -95,25 +101,42 @@ export class HostResolver {
     return this.host(group, { groups: new Set([group]) }, {});
   }
 
-  private layer(...path: KeyPath): Declared[] {
+  private refusedIn(layer: KeyPath): KeyPath[] {
+    return this.refused.get(layer.join('.')) ?? [];
+  }
+
+  private layer(path: KeyPath): Declared[] {
+    const known = this.layers.get(path.join('.'));
+    if (known) return known;
     const sound = (leaf: Declared): boolean =>
-      !this.refused.some((place) => startsWith(placeOf(leaf), place) || startsWith(place, placeOf(leaf)));
-    return layerAt(this.data, path).filter(sound).flatMap(splitByKey);
+      !this.refusedIn(path).some((place) => startsWith(placeOf(leaf), place) || startsWith(place, placeOf(leaf)));
+    const layer = layerAt(this.data, path).filter(sound).flatMap(splitByKey);
+    this.layers.set(path.join('.'), layer);
+    return layer;
   }
 
   private merge(name: string, { groups, entry }: Member): Merged {
     const key = JSON.stringify([[...groups], entry]);
     const known = this.merged.get(key);
     if (known) return known;
-    const shared = [...groups].map((group) => this.layer('groups', group));
-    const own = entry === undefined ? [] : this.layer('hosts', entry);
-    const declared = mergeLayers([this.layer('defaults'), ...shared, own]);
+    const groupPaths = [...groups].map((group) => ['groups', group]);
+    const ownPaths = entry === undefined ? [] : [['hosts', entry]];
+    const shared = groupPaths.map((path) => this.layer(path));
+    const own = ownPaths.flatMap((path) => this.layer(path));
+    const layers = [this.layer(['defaults']), ...shared, own];
+    if (layers.reduce((sum, { length }) => sum + length, 0) > MAX_VALUES_PER_HOST) {
+      const message = `the layers of ${name} have more than ${MAX_VALUES_PER_HOST} values`;
+      this.faults.push({ path: [], message, remedy: 'Make a long table one list, which counts as one value.' });
+      return { declared: [], sections: {} };
+    }
+    const refused = [['defaults'], ...groupPaths, ...ownPaths].flatMap((path) => this.refusedIn(path));
+    const declared = mergeLayers(layers);
     const sections = fromLeaves(joinByKey(declared)) as Sections;
-    const mistyped = this.refused.some((path) => path.includes('executable') || path.includes('driftCheck'));
+    const mistyped = refused.some((path) => path.includes('executable') || path.includes('driftCheck'));
     this.faults.push(
       ...groupConflicts(shared, own, name),
       ...ruleFaults(declared),
-      ...fileFaults(sections.files ?? {}, declared, this.refused),
+      ...fileFaults(sections.files ?? {}, declared, refused),
       ...(mistyped ? [] : onNodeFaults(sections, declared)),
     );
     this.merged.set(key, { declared, sections });

@@ -5,7 +5,7 @@ import { addAnsibleHosts } from './ansible.ts';
 import { parseInventory } from './document.ts';
 import { HostResolver } from './hosts.ts';
 import { blankWithdrawals } from './layers.ts';
-import { MAX_INVENTORY_MIB, readAtMost } from './limits.ts';
+import { isTooLarge, MAX_HOSTS, MAX_INVENTORY_MIB, readAtMost } from './limits.ts';
 import { findMembers } from './membership.ts';
 import { InventoryError } from './problems.ts';
 import { schemaFaults } from './schema-faults.ts';
@@ -25,7 +25,9 @@ export function resolveInventory(file: string, text: string, group?: string): In
   const ansible = getIn(data, ['hostsFrom', 'ansible']);
   if (typeof ansible === 'string' && !faults.some(({ path }) => path[0] === 'hostsFrom'))
     addAnsibleHosts(data, resolver.localPath(ansible), members, faults);
-  const listed = [...members].map(([name, member]) => resolver.host(name, member));
+  if (members.size > MAX_HOSTS)
+    faults.push({ path: [], message: `there are more than ${MAX_HOSTS} hosts`, remedy: 'Split the inventory.' });
+  const listed = members.size > MAX_HOSTS ? [] : [...members].map(([name, member]) => resolver.host(name, member));
   const hosts = group === undefined ? listed : [resolver.newMemberOf(group)];
   if (hosts.length === 0 && faults.length === 0)
     faults.push({
@@ -50,7 +52,8 @@ function readInventory(file: string): string {
     return readAtMost(file, MAX_INVENTORY_MIB).toString();
   } catch (cause) {
     const message = `cannot be read: ${(cause as Error).message}`;
-    throw new InventoryError([{ file, message, remedy: 'Give the path of an inventory file.' }]);
+    const remedy = isTooLarge(cause) ? 'Use ranges and groups, or split it.' : 'Give the path of an inventory file.';
+    throw new InventoryError([{ file, message, remedy }]);
   }
 }
 

@@ -3,7 +3,7 @@
 import { closest } from '../formats/suggest.ts';
 import { getIn, type Json, type KeyPath, objectIn } from '../model/json.ts';
 import type { SshTarget } from '../model/spec.ts';
-import { MAX_HOSTS } from './limits.ts';
+import { MAX_HOSTS, MAX_LISTED_NAMES } from './limits.ts';
 import type { Fault } from './problems.ts';
 import { expandRanges, RangeSyntaxError } from './ranges.ts';
 import { addressFaults } from './rules.ts';
@@ -34,10 +34,16 @@ export function findMembers(data: Json, faults: Fault[]): Map<string, Member> {
       typeof item === 'string' ? [[item, [...path, `${index}`]]] : [],
     );
   };
+  let namesListed = 0;
   const membersOf = (pattern: string, path: KeyPath): [string, Member][] => {
     try {
-      if (members.size > MAX_HOSTS) return [];
+      if (members.size > MAX_HOSTS || namesListed > MAX_LISTED_NAMES) return [];
       const names = expandRanges(pattern);
+      namesListed += names.length;
+      if (namesListed > MAX_LISTED_NAMES) {
+        const message = `the lists and ranges up to here name hosts more than ${MAX_LISTED_NAMES} times`;
+        faults.push({ path, message, remedy: 'Use fewer groups, or split the inventory.' });
+      }
       faults.push(...addressFaults(names[0] ?? '', path));
       return names.map((name) => {
         const member = members.get(name) ?? { groups: new Set() };
@@ -46,7 +52,7 @@ export function findMembers(data: Json, faults: Fault[]): Map<string, Member> {
       });
     } catch (cause) {
       if (!(cause instanceof RangeSyntaxError)) throw cause;
-      faults.push({ path, message: cause.message, remedy: 'Write ranges as node[01:20] or rack[a:c].' });
+      faults.push({ path, message: cause.message, remedy: cause.remedy });
       return [];
     }
   };
@@ -71,7 +77,5 @@ export function findMembers(data: Json, faults: Fault[]): Map<string, Member> {
       for (const [group] of listed) if (groupNames.includes(group)) member.groups.add(group);
     }
   }
-  if (members.size > MAX_HOSTS)
-    faults.push({ path: [], message: `there are more than ${MAX_HOSTS} hosts`, remedy: 'Split the inventory.' });
   return members;
 }

@@ -1,9 +1,9 @@
 // The two sections that put provision itself on a node: `executable` and `driftCheck`.
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { installedPath } from '../formats/executable.ts';
 import type { DriftCheckSpec, ExecutableSource } from '../model/spec.ts';
 import { type Declared, placeIn } from './layers.ts';
+import { MAX_UPLOAD_MIB, readAtMost } from './limits.ts';
 import type { Fault } from './problems.ts';
 
 export const DEFAULT_METRICS_FILE = '/var/lib/node_exporter/textfile_collector/provision.prom';
@@ -44,6 +44,7 @@ export function onNodeFaults({ executable, driftCheck }: OnNodeSections, declare
 /** Reads each upload once, however many hosts get it. */
 export class ExecutableResolver {
   private readonly digests = new Map<string, string>();
+  private readonly unreadable = new Set<string>();
 
   constructor(
     private readonly localPath: (path: string) => string,
@@ -53,11 +54,14 @@ export class ExecutableResolver {
   resolve({ executable }: OnNodeSections, declared: Declared[]): ExecutableSource | undefined {
     if (!executable?.upload) return executable as ExecutableSource | undefined;
     const upload = this.localPath(executable.upload);
+    if (this.unreadable.has(upload)) return undefined;
     try {
-      const sha256 = this.digests.get(upload) ?? createHash('sha256').update(readFileSync(upload)).digest('hex');
+      const sha256 =
+        this.digests.get(upload) ?? createHash('sha256').update(readAtMost(upload, MAX_UPLOAD_MIB)).digest('hex');
       this.digests.set(upload, sha256);
       return { upload, sha256 };
     } catch (cause) {
+      this.unreadable.add(upload);
       const remedy = "Give the file that `npm run build:executable` makes, from the inventory's folder.";
       this.faults.push({
         path: placeIn(declared, 'executable', 'upload'),

@@ -16,6 +16,9 @@ const TYPE_NAMES: Record<string, string> = {
   boolean: 'true or false',
 };
 
+/** `String` throws on a map with a key named toString. */
+const textOf = (data: unknown): string => (typeof data === 'object' ? JSON.stringify(data) : String(data));
+
 /** Only short scalars are echoed, and none from the fields that can hold credentials. */
 function found(data: unknown, path: KeyPath): string {
   if (Array.isArray(data) || isObject(data)) return `, not ${Array.isArray(data) ? 'a list' : 'a map'}`;
@@ -54,12 +57,12 @@ function typeRemedy(
   if (types.includes('object')) return mapRemedy(data, path);
   if (types.includes('array')) return isObject(data) ? 'Write each item as `- item`.' : 'Put it in [brackets].';
   if (isObject(data) && path.includes('flags')) return 'Write it as on the command line, in quotes: "a=b,c=d".';
-  if (types.includes('boolean') && /^(y|yes|on|true|n|no|off|false)$/i.test(String(data))) {
-    return `Write ${/^(y|on|t)/i.test(String(data))}, without quotes.`;
+  if (types.includes('boolean') && /^(y|yes|on|true|n|no|off|false)$/i.test(textOf(data))) {
+    return `Write ${/^(y|on|t)/i.test(textOf(data))}, without quotes.`;
   }
   if (path.includes('sysctl'))
     return isObject(data) ? 'Write the whole name as one key.' : 'Write 1 or 0 for a switch; quote anything else.';
-  if (types.includes('integer') && /^[-+]?\d[\d_,.e]*$/.test(String(data)))
+  if (types.includes('integer') && /^[-+]?\d[\d_,.e]*$/.test(textOf(data)))
     return 'Write plain digits, with no quotes, separators or leading zeros.';
   if (typeof data === 'number' && String(schema.patternErrorMessage).includes('duration'))
     return `Add a unit: ${data}s.`;
@@ -97,7 +100,7 @@ function explain({
     case 'enum': {
       const choices: string[] = params.allowedValues.filter((value: Json) => value !== null).map(String);
       if (propertyName !== undefined) return unknownKey(parent, propertyName, choices);
-      const hint = choices.length > 1 ? closest(String(data), choices) : undefined;
+      const hint = choices.length > 1 ? closest(textOf(data), choices) : undefined;
       return {
         path,
         message: `must be ${choices.join(' or ')}${found(data, path)}`,

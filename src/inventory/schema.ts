@@ -100,7 +100,7 @@ const KERNEL = object(
       ),
       additionalProperties: {
         ...matching(
-          '^[^\\x00-\\x08\\x0a-\\x1f\\x7f]*[^\\x00-\\x20\\x7f][^\\x00-\\x08\\x0a-\\x1f\\x7f]*$',
+          '^[\\t ]*[^\\x00-\\x20\\x7f][^\\x00-\\x08\\x0a-\\x1f\\x7f]*$',
           'a whole number or one line of text',
         ),
         type: ['integer', 'string'],
@@ -246,7 +246,7 @@ const SECTIONS: JsonObject = {
       commands: {
         description: 'Shell commands that must succeed on the node, as root, before a run commits.',
         type: 'array',
-        items: matching('^[^\\x00]*[^\\x00\\s][^\\x00]*$', 'a shell command'),
+        items: matching('^\\s*[^\\x00\\s][^\\x00]*$', 'a shell command'),
       },
     },
     'What a run must prove, beyond its settings.',
@@ -283,7 +283,7 @@ const SECTIONS: JsonObject = {
     description: 'Finding id to the reason why it is accepted. It never skips the verify of a declared setting.',
     type: 'object',
     propertyNames: { enum: CHECKS.map(({ id }) => id) },
-    additionalProperties: matching('^[^\\x00-\\x1f\\x7f]*\\S[^\\x00-\\x1f\\x7f]*$', 'a reason, in one line'),
+    additionalProperties: matching('^(?=\\s*\\S)[^\\x00-\\x1f\\x7f]*$', 'a reason, in one line'),
   },
   vars: { description: 'Any values, for templates.', type: 'object' },
 };

@@ -39,9 +39,22 @@ export function leaves(value: Json, path: KeyPath = []): Leaf[] {
 }
 
 export function fromLeaves(list: Iterable<Leaf>): JsonObject {
-  let root: Json = {};
-  for (const { path, value } of list) root = setIn(root, path, value);
-  return objectIn(root);
+  const root: JsonObject = {};
+  // Plain assignment would take a key named __proto__ for the prototype.
+  const put = (parent: JsonObject, key: string, value: Json): void => {
+    if (key !== '__proto__') parent[key] = value;
+    else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
+  };
+  for (const { path, value } of list) {
+    let parent = root;
+    for (const key of path.slice(0, -1)) {
+      if (!isObject(getIn(parent, [key]))) put(parent, key, {});
+      parent = parent[key] as JsonObject;
+    }
+    // A copy, since later leaves may go into it.
+    for (const key of path.slice(-1)) put(parent, key, isObject(value) ? structuredClone(value) : value);
+  }
+  return root;
 }
 
 export function startsWith(path: KeyPath, prefix: KeyPath): boolean {

@@ -62,7 +62,7 @@ test.each([
   ['a merge of a list of names', `x-a: &a [b]\n${withField('<<: *a')}`, 8, 'can merge only maps'],
   ['a bare range in brackets', `${HEAD}groups:\n  a: {hosts: [n[1:3]]}\n`, 4, 'a range in quotes'],
   ['uneven indentation', `${PLAIN}       port: 1\n`, 8, 'Check the indentation'],
-  ['an alias that holds itself', `${PLAIN}x-a: &a [*a]\n`, undefined, 'cannot be expanded'],
+  ['an alias that holds itself', `${PLAIN}x-a: &a [*a]\n`, 8, 'cannot be expanded'],
 ])('%s gets a line and a way out', (_, text, line, advice) => {
   const [problem, ...others] = problemsOf(text);
   expect(others).toEqual([]);

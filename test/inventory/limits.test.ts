@@ -1,27 +1,105 @@
-import { expect, test } from 'vitest';
-import { loadInventory, resolveInventory } from '../../src/inventory/load.ts';
-import { InventoryError } from '../../src/inventory/problems.ts';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { loadInventory } from '../../src/inventory/load.ts';
+import { complaints, HEAD, hostsOf } from './helpers.ts';
 
-const withVars = (vars) => () =>
-  resolveInventory('a.yaml', `version: 1\nname: a\nhosts: {n: }\ndefaults:\n  vars:\n${vars}`);
-const doubling = Array.from({ length: 40 }, (_, at) => `    k${at + 1}: &k${at + 1} [*k${at}, *k${at}]`).join('\n');
+const folder = mkdtempSync(join(tmpdir(), 'provision-limits-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function saved(name, content) {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+const times = (length, line) => Array.from({ length }, (_, at) => line(at)).join('\n');
+const withDefaults = (text) => `hosts: {n: }\ndefaults:\n  ${text}`;
+const withVars = (vars) => withDefaults(`vars:\n${vars}`);
+const chain = (first, length, next) =>
+  withVars(`    k0: &k0 ${first}\n${times(length, (at) => `    k${at + 1}: &k${at + 1} ${next(`*k${at}`)}`)}`);
+const fromAnsible = (path) => `hostsFrom: {ansible: ${path}, groups: {g: g}}`;
+const listing = (hosts) => JSON.stringify({ _meta: { hostvars: {} }, g: { hosts } });
+const templated = (name, text, hosts = 'n') =>
+  `hosts: {"${hosts}": {vars: {l: [${'1,'.repeat(200)}]}, files: {/a: {template: ${saved(name, text)}}}}}`;
 
 test.for([
-  ['70 levels', `    a: ${'{a: '.repeat(70)}1${'}'.repeat(70)}`, /more than 64 levels/],
+  ['70 levels in brackets', () => withVars(`    a: ${'{a: '.repeat(70)}1${'}'.repeat(70)}`), /more than 64 levels/],
+  ['70 levels by indentation', () => withVars(times(70, (at) => `${' '.repeat(at + 4)}a:`)), /more than 64 levels/],
+  ['more levels than the stack has', () => withVars(`    a: ${'['.repeat(2e6)}`), /more than 64 levels/],
+  ['70 levels through aliases', () => chain('a', 70, (alias) => `[${alias}]`), /more than 64 levels/],
+  ['a list of millions', () => withVars(`    a: [${'1,'.repeat(1e6)}]`), /more than 2000000 keys, values and marks/],
+  ['aliases that double', () => chain('a', 40, (alias) => `[${alias}, ${alias}]`), /more than 2000000 values/],
+  ['merges that double', () => chain('{a: 1}', 40, (alias) => `{<<: [${alias}, ${alias}]}`), /than 2000000 values/],
+  ['a long text, often repeated', () => chain('a'.repeat(1e5), 15, (alias) => `[${alias}, ${alias}]`), /256 MiB/],
+  ['a key that is there twice', () => withVars('    a: 1\n    "a": 2'), /keys must be unique/],
+  ['too many values for a host', () => withVars(times(20_001, (at) => `    k${at}: 1`)), /more than 20000 values/],
+  ['too many hosts', () => 'hosts: {"a[1:60000]": , "b[1:60000]": }', /more than 100000 hosts/],
   [
-    'more levels than the stack has',
-    `    a: ${'['.repeat(20_000)}${']'.repeat(20_000)}`,
-    /more than 64 levels|call stack/,
+    'a wide range, often repeated',
+    () => `groups: {g: {hosts: [${'"n[1:20000]",'.repeat(2000)}]}}`,
+    /name hosts more than 1000000 times/,
   ],
-  ['aliases that double', `    k0: &k0 a\n${doubling}`, /aliases cannot be expanded/],
-  ['a key that is there twice', '    a: 1\n    "a": 2', /keys must be unique/],
-])('%s is refused', ([, vars, said]) => {
-  expect(withVars(vars)).toThrow(InventoryError);
-  expect(withVars(vars)).toThrow(said);
+  ['a large file', () => withDefaults(`files: {/a: {content: ${'é'.repeat(600_000)}}}`), /is larger than 1 MiB/],
+  ['a long file name', () => withDefaults(`files: {/${'é'.repeat(121)}: {content: a}}`), /each name to 240 bytes/],
+  ['an endless template', () => withDefaults('files: {/a: {template: /dev/zero}}'), /larger than 1 MiB/],
+  [
+    'loops that multiply',
+    () => templated('loops', `${'{{#each @root.vars.l}}'.repeat(5)}${'{{/each}}'.repeat(5)}`),
+    /loops turn more than 200000 times/,
+  ],
+  [
+    'a template with a large result',
+    () => templated('large', `{{#each vars.l}}${'a'.repeat(10_000)}{{/each}}`),
+    /result is larger than 1 MiB/,
+  ],
+  [
+    'a result longer than a string can be',
+    () => templated('huge', `{{#each vars.l}}{{#each @root.vars.l}}${'a'.repeat(50_000)}{{/each}}{{/each}}`),
+    /result is larger than 1 MiB/,
+  ],
+  [
+    'a large template for many hosts',
+    () => templated('many', `{{#each vars.l}}${'a'.repeat(5000)}{{/each}}`, 'n[1:5000]'),
+    /all hosts come to more than 512 MiB/,
+  ],
+  ['an endless executable', () => withDefaults('executable: {upload: /dev/zero}'), /larger than 512 MiB/],
+  ['an endless Ansible listing', () => fromAnsible('/dev/zero'), /larger than 256 MiB/],
+  [
+    'too many hosts from Ansible',
+    () => fromAnsible(saved('many.json', listing(times(100_001, (at) => `n${at}`).split('\n')))),
+    /more than 100000 hosts/,
+  ],
+  ['a listing that is cut short', () => fromAnsible(saved('cut.json', listing(['a']).slice(0, -3))), /cut short/],
+  [
+    'a listing in UTF-16',
+    () => fromAnsible(saved('wide.json', Buffer.from(`\uFEFF${listing(['a'])}`, 'utf16le'))),
+    /not UTF-8/,
+  ],
+  [
+    'a long value with a control character',
+    () => withDefaults(`waive: {swap-is-on: "${'a'.repeat(1e6)}\\x01"}`),
+    /a reason, in one line/,
+  ],
+])('%s is refused', { timeout: 60_000 }, ([, body, said]) => {
+  expect(complaints(HEAD + body())).toEqual([expect.stringMatching(said)]);
 });
 
-test('an endless file is refused, as an inventory and as a template', async () => {
+test('an endless inventory is refused', async () => {
   await expect(loadInventory('/dev/zero')).rejects.toThrow('larger than 16 MiB');
-  const text = '{version: 1, name: a, hosts: {n: {files: {/a: {template: /dev/zero}}}}}';
-  expect(() => resolveInventory('a.yaml', text)).toThrow('larger than 1 MiB');
+});
+
+// Each of these would run out of time if the work grew with the square of the size.
+test('thousands of hosts can each merge an anchor', () => {
+  const hosts = hostsOf(`${HEAD}x-a: &a {ssh: {port: 23}}\nhosts:\n${times(5000, (at) => `  n${at}: {<<: *a}`)}`);
+  expect(hosts.filter(({ ssh }) => ssh.port === 23)).toHaveLength(5000);
+});
+
+test('thousands of hosts can each have an error', () => {
+  expect(complaints(`${HEAD}hosts:\n${times(5000, (at) => `  n${at}: {ssh: {prot: 22}}`)}`)).toHaveLength(5000);
+});
+
+test('a host can have thousands of files', () => {
+  const [{ spec }] = hostsOf(HEAD + withDefaults(`files:\n${times(10_000, (at) => `    /a/${at}: {content: a}`)}`));
+  expect(Object.keys(spec.files)).toHaveLength(10_000);
 });
