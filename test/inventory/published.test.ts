@@ -5,7 +5,6 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { resolveInventory } from '../../src/inventory/load.ts';
 import { INVENTORY_SCHEMA } from '../../src/inventory/schema.ts';
-import { hostsOf } from './helpers.ts';
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
 const published = JSON.parse(read('schema/inventory.schema.json'));
@@ -24,10 +23,6 @@ test('the top-level keys, the sections and their keys have descriptions', () => 
 
 test('an editor marks a mistyped field', () => {
   expect(editorAccepts({ version: 1, name: 'a', defaults: { kubelet: { config: { maxPod: 1 } } } })).toBe(false);
-});
-
-test('the example in docs/inventory.md is valid', () => {
-  expect(hostsOf(read('docs/inventory.md').match(/```yaml\n(.*?)```/s)[1])).toHaveLength(21);
 });
 
 const EXAMPLES = fileURLToPath(new URL('../../inventories/', import.meta.url));

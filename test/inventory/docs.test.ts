@@ -1,0 +1,57 @@
+// Every inventory that the manual shows, whole or in part, loads as `validate` loads it.
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { loadInventory } from '../../src/inventory/load.ts';
+import { HEAD } from './helpers.ts';
+
+const ROOT = join(import.meta.dirname, '..', '..');
+const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
+/** Examples for other programs. Any other block counts, so that a misspelt key cannot hide one. */
+const FOREIGN = /^(?:apiVersion:|# A GitLab CI job|#cloud-config)/m;
+
+const blocks = PAGES.filter((page) => page.endsWith('.md'))
+  .flatMap((page) => {
+    const text = readFileSync(join(ROOT, page), 'utf8');
+    return [...text.matchAll(/^```ya?ml\n(.*?)^```/gms)].map((match) => ({
+      place: `${page}:${text.slice(0, match.index).split('\n').length}`,
+      text: match[1],
+    }));
+  })
+  .filter(({ text }) => !FOREIGN.test(text));
+
+const folder = mkdtempSync(join(tmpdir(), 'provision-docs-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function put(name, text) {
+  mkdirSync(dirname(join(folder, name)), { recursive: true });
+  writeFileSync(join(folder, name), text);
+  return join(folder, name);
+}
+
+/** As text, so that the example's own spelling is what is read. */
+function whole(text) {
+  const data = parse(text) ?? {};
+  if ('version' in data) return text;
+  const hosts = data.hosts || data.hostsFrom ? '' : 'hosts: { node1: }\n';
+  const atTop = ['defaults', 'groups', 'hosts', 'hostsFrom'].some((key) => key in data);
+  return HEAD + hosts + (atTop ? text : `defaults:\n${text.replace(/^(?=.)/gm, '  ')}`);
+}
+
+test('the README and the page on inventories have examples', () => {
+  expect(blocks.map(({ place }) => place.split(':')[0])).toEqual(
+    expect.arrayContaining(['README.md', 'docs/inventory.md']),
+  );
+});
+
+test.for(blocks)('$place is valid', async ({ text }) => {
+  // The reader's own files, which an example only names.
+  for (const [, name] of text.matchAll(/\b(?:upload|template): (\w[\w./-]*)/g)) put(name, '');
+  const { ansible, groups = {} } = parse(text)?.hostsFrom ?? {};
+  const listing = Object.fromEntries(Object.keys(groups).map((group) => [group, { hosts: [`${group}1`] }]));
+  if (ansible) put(ansible, JSON.stringify({ _meta: { hostvars: {} }, ...listing }));
+  const { hosts } = await loadInventory(put('inventory.yaml', whole(text)));
+  expect(hosts).not.toHaveLength(0);
+});
