@@ -18,7 +18,7 @@ staging_for() { printf '%s/.%s.provision-new' "${1%/*}" "${1##*/}"; }
 move_into_place() { sync -- "$1" && mv -f -T -- "$1" "$2" && sync -- "${2%/*}/"; }
 
 expect_digest() {
-  [ "$(digest "$1")" = "$2" ] || { echo "$1 was changed by someone else during the run" >&2; return 1; }
+  [ "$(digest "$1")" = "$2" ] || { printf '%s\n' "$1 was changed by someone else during the run" >&2; return 1; }
 }
 
 # With no MODE, a file that is there keeps its mode, owner and attributes.
@@ -40,7 +40,7 @@ can_restore() {
   holds=$(digest "$1")
   case $holds in "$2" | "$3") return 0 ;; esac
   case $1 in /run/*) return 0 ;; esac
-  echo "$1 was changed by someone else, and is kept as it is" >&2
+  printf '%s\n' "$1 was changed by someone else, and is kept as it is" >&2
   return 1
 }
 

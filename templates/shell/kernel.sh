@@ -3,7 +3,7 @@
 
 # set_sysctl PATH VALUE
 set_sysctl() {
-  [ -e "$1" ] || { echo "the kernel has no $1" >&2; return 1; }
+  [ -e "$1" ] || { printf '%s\n' "the kernel has no $1" >&2; return 1; }
   # Unlike the shell's own printf, tee tells why a write failed.
   printf '%s\n' "$2" | tee -- "$1" >/dev/null
 }

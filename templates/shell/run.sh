@@ -21,7 +21,7 @@ prepare_run() {
 expect_writable() {
   for directory in "$UNITS" "$@"; do
     while [ ! -d "${directory:=/}" ]; do directory=${directory%/*}; done
-    [ -w "$directory" ] || { echo "$directory is read-only" >&2; return 1; }
+    [ -w "$directory" ] || { printf '%s\n' "$directory is read-only" >&2; return 1; }
   done
 }
 
@@ -87,7 +87,7 @@ run_script() {
   case $code in
     0) return 0 ;;
     124 | 137) echo "it did not end within $2 s" ;;
-    *) echo "exit status $code: $(grep . "$1.log" | tail -n 1 | head -c 500)" ;;
+    *) printf '%s\n' "exit status $code: $(grep . "$1.log" | tail -n 1 | head -c 500)" ;;
   esac >&2
   return 1
 }

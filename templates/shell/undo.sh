@@ -80,7 +80,7 @@ begin_undo() {
   [ "$status" != undo-failed ] || { take_node && : >"$FOLDER/undo.log"; } || exit
   set_status undoing || exit
   if true >>"$FOLDER/undo.log"; then exec >>"$FOLDER/undo.log" 2>&1; fi
-  [ -z "${reason-}" ] || { echo "$reason"; noted reason || note reason "$reason"; }
+  [ -z "${reason-}" ] || { printf '%s\n' "$reason"; noted reason || note reason "$reason"; }
   outcome=undone
 }
 
