@@ -39,7 +39,9 @@ test('any text is the same after any way of saving the file', () => {
   const saved = awkwardText.chain((text) =>
     fc.tuple(
       fc.constant(text),
-      savedForms(HEAD + stringify(oneHost({ files: { '/a': { content: text } } }), { blockQuote: false })),
+      savedForms(
+        HEAD + stringify(oneHost({ files: { '/a': { content: text, sensitive: true } } }), { blockQuote: false }),
+      ),
     ),
   );
   forAll([saved], ([text, file]) => expect(hostsOf(file)[0].spec.files['/a'].content).toBe(text), 300);
