@@ -7,6 +7,7 @@ cat - /opt/lab/cluster.yaml >/run/kubeadm.yaml <<END
 apiVersion: kubeadm.k8s.io/$api
 kind: ClusterConfiguration
 kubernetesVersion: $version
+certificatesDir: /run/kubeadm-pki
 ---
 END
 kubeadm init phase kubelet-start --config /run/kubeadm.yaml

@@ -11,7 +11,7 @@ export function lineStart(text: string, offset: number): number {
 }
 
 /** Where the line that holds `offset` ends, before its line break. */
-export function lineEnd(text: string, offset: number): number {
+function lineEnd(text: string, offset: number): number {
   const found = text.slice(offset).search(/\r?\n/);
   return found === -1 ? text.length : offset + found;
 }

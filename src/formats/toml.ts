@@ -83,7 +83,10 @@ function addToContainer(text: string, { node, pairs, path: base }: Container, pa
 /** A new `[table]` goes after its nearest relative. */
 function addTable(text: string, containers: Container[], path: KeyPath, value: Json): string {
   const parent = path.slice(0, -1);
-  const shared = (other: KeyPath): number => parent.findIndex((key, index) => other[index] !== key) >>> 0;
+  const shared = (other: KeyPath): number => {
+    const firstDifference = parent.findIndex((key, index) => other[index] !== key);
+    return firstDifference === -1 ? parent.length : firstDifference;
+  };
   const tables = containers.filter(({ node }) => node.type === 'TOMLTable');
   const relative = tables.toSorted((a, b) => shared(a.path) - shared(b.path)).at(-1)?.node;
   const indent = relative ? indentAt(text, relative.range[0]) : '';

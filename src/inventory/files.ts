@@ -140,7 +140,7 @@ export class FileRenderer {
     this.renderedBytes += Buffer.byteLength(text);
     if (this.renderedBytes > MAX_RENDERED_MIB * 2 ** 20)
       throw new TooMuch(`the templates of all hosts come to more than ${MAX_RENDERED_MIB} MiB`);
-    if (text.includes(`${{}}`)) throw new Error('it prints a whole map, not one of its keys');
+    if (text.includes('[object Object]')) throw new Error('it prints a whole map, not one of its keys');
     return text;
   }
 

@@ -49,5 +49,5 @@ export function keyType(key: Buffer): string {
 
 /** Whether an authority vouches for the host's certificate. */
 export function hasAuthority(name: string, text: string): boolean {
-  return [...text.matchAll(/^\s*@cert-authority\s+(\S+)/gm)].some(([, patterns = '']) => matches(patterns, name));
+  return [...text.matchAll(/^[ \t]*@cert-authority\s+(\S+)/gm)].some(([, patterns = '']) => matches(patterns, name));
 }

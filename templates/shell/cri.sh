@@ -64,7 +64,7 @@ cpu_limits() {
         ,,) limit="$(cat "/sys/fs/cgroup$cgroup/cpu.max" || echo max 0) " ;;
         *) continue ;;
       esac
-      echo "$limit$cgroup"
+      printf '%s\n' "$limit$cgroup"
       break
     done <"/proc/$pid/cgroup"
   done 2>/dev/null

@@ -33,12 +33,12 @@ describe_directory() {
 
 # Prints the names of the programs that are not installed.
 missing_programs() {
-  for program; do command -v "$program" >/dev/null || echo "$program"; done
+  for program; do command -v "$program" >/dev/null || printf '%s\n' "$program"; done
 }
 
 # Prints the paths that exist.
 existing_paths() {
-  for path; do [ ! -e "$path" ] || echo "$path"; done
+  for path; do [ ! -e "$path" ] || printf '%s\n' "$path"; done
 }
 
 # Prints the boot id, the PID namespace, and those of the paths that exist.
@@ -64,7 +64,7 @@ leaked_pod_cgroups() {
     uid=${uid%.slice}
     # systemd's names have _ for each -.
     while [ "${uid#*_}" != "$uid" ]; do uid=${uid%%_*}-${uid#*_}; done
-    [ ! -d "$cgroup" ] || [ -d "$2/$uid" ] || echo "$cgroup"
+    [ ! -d "$cgroup" ] || [ -d "$2/$uid" ] || printf '%s\n' "$cgroup"
   done
 }
 

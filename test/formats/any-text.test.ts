@@ -83,9 +83,6 @@ const LONG = [' ', '\n', '\\', '"', 'a', '1', 'A=1\n', 'a \\\n'].map(
   (piece) => `options A=a${piece.repeat(2 ** 18 / piece.length)}.x\n`,
 );
 
-test.for(Object.entries(READERS).filter(([name]) => !/ToRegExp|authorities/.test(name)))(
-  '%s takes a long text',
-  ([, read]) => {
-    for (const text of LONG) expect(() => read(text)).not.toThrow();
-  },
-);
+test.for(Object.entries(READERS).filter(([name]) => !/ToRegExp/.test(name)))('%s takes a long text', ([, read]) => {
+  for (const text of LONG) expect(() => read(text)).not.toThrow();
+});
