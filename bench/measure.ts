@@ -1,5 +1,7 @@
 // Runs commands in turns, and gives the median of each.
-import { $ } from 'zx';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
 
 export interface Contestant {
   name: string;
@@ -18,17 +20,17 @@ export interface Cost {
   peakMiB: number;
 }
 
-async function once({ name, command, env, succeeded, cleanUp }: Contestant): Promise<Cost> {
+async function timed({ name, command, env, succeeded, cleanUp }: Contestant): Promise<Cost> {
   const start = performance.now();
-  const { ok, stdout, stderr, stdall } = await $({
+  const child = spawn('/usr/bin/time', ['--format=%U %S %M', ...command], {
     env: { PATH: process.env.PATH, HOME: process.env.HOME, LC_ALL: 'C.UTF-8', ...env },
-    input: '',
-    nothrow: true,
-    quiet: true,
-  })`exec /usr/bin/time --format ${'%U %S %M'} ${command}`;
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
   const seconds = (performance.now() - start) / 1000;
   await cleanUp?.();
-  if (!ok || succeeded?.(stdout) === false) throw new Error(`${name} failed:\n${stdall.slice(-4000)}`);
+  if (code !== 0 || succeeded?.(stdout) === false)
+    throw new Error(`${name} failed:\n${(stdout + stderr).slice(-4000)}`);
   const [user = 0, system = 0, peakKiB = 0] = stderr.trim().split(/\s/).slice(-3).map(Number);
   return { seconds, cpuSeconds: user + system, peakMiB: peakKiB / 1024 };
 }
@@ -36,7 +38,7 @@ async function once({ name, command, env, succeeded, cleanUp }: Contestant): Pro
 export async function measure(contestants: Contestant[], rounds: number): Promise<Map<string, Cost>> {
   const costs = contestants.map((): Cost[] => []);
   for (let round = 0; round < rounds; round++) {
-    for (const [index, contestant] of contestants.entries()) costs[index]?.push(await once(contestant));
+    for (const [index, contestant] of contestants.entries()) costs[index]?.push(await timed(contestant));
   }
   const median = (runs: Cost[], key: keyof Cost): number =>
     runs.map((run) => run[key]).sort((a, b) => a - b)[runs.length >> 1] ?? Number.NaN;

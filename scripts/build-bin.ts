@@ -1,7 +1,24 @@
-import { rm } from 'node:fs/promises';
+// Replaces dist/cli with the bundle, its bytecode and a launcher. Compiling would be half of the program's start-up.
+import { copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { bundleBin, ROOT } from './bundle.ts';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
+import { bundle, ROOT } from './bundle.ts';
 
 const folder = join(ROOT, 'dist', 'cli');
 await rm(folder, { recursive: true, force: true });
-await bundleBin(folder);
+await mkdir(folder);
+await writeFile(join(folder, 'package.json'), '{"type": "commonjs"}\n');
+await copyFile(join(ROOT, 'scripts', 'launcher.cjs'), join(folder, 'main.js'));
+
+const file = join(folder, 'bundle.js');
+// It would be a third of the bundle, and only --local needs it.
+await bundle(file, ['zx']);
+const source = `(function (require, __dirname) {${(await readFile(file, 'utf8')).replace(/^#!.*/, '')}\n})`;
+await writeFile(file, source);
+
+// V8 would compile each function only at its first call. The bytecode is valid under the flags that it is saved with.
+setFlagsFromString('--no-lazy');
+const script = new Script(source, { filename: file });
+setFlagsFromString('--lazy');
+await writeFile(join(folder, 'bundle.v8'), script.createCachedData());

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { copyFile, mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { $ } from 'zx';
-import { bundleAsOneFile, ROOT } from './bundle.ts';
+import { bundle, ROOT } from './bundle.ts';
 
 if (process.platform !== 'linux' || (process.config.variables as { node_shared?: boolean }).node_shared) {
   console.error('The executable is a copy of this Node.js, so build it on Linux with an official build of Node.js.');
@@ -14,7 +14,7 @@ await mkdir(join(ROOT, 'dist'), { recursive: true });
 const folder = await mkdtemp(join(ROOT, 'dist', 'executable-'));
 try {
   const draft = join(folder, 'provision');
-  await bundleAsOneFile(join(folder, 'main.cjs'));
+  await bundle(join(folder, 'main.cjs'));
   const config = { main: 'main.cjs', output: 'blob', disableExperimentalSEAWarning: true };
   await writeFile(join(folder, 'sea.json'), JSON.stringify(config));
   await $({ cwd: folder, quiet: true })`${process.execPath} --experimental-sea-config sea.json`;

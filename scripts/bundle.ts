@@ -1,9 +1,9 @@
-// The command-line program in a few files, since loading hundreds of modules would be most of its start-up.
+// The command-line program in one file, since loading hundreds of modules would be most of its start-up.
 
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import standalone from 'ajv/dist/standalone/index.js';
-import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 import { INVENTORY_SCHEMA } from '../src/inventory/schema.ts';
 import { newAjv } from '../src/inventory/validator.ts';
 
@@ -41,30 +41,18 @@ const compiledSchema: Plugin = {
   },
 };
 
-const COMMON: BuildOptions = {
-  entryPoints: [join(ROOT, 'src/cli/main.ts')],
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
-};
-
-/** As the single executable needs it. */
-export async function bundleAsOneFile(outfile: string): Promise<void> {
-  await build({ ...COMMON, outfile, format: 'cjs', plugins: [shippedFiles, compiledSchema, noAddons] });
-}
-
-/** Split, so that a command loads only what it needs. ssh2 stays outside, with its addons. */
-export async function bundleBin(outdir: string): Promise<void> {
-  const banner = {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  };
+/** `external` are the packages that stay outside. */
+export async function bundle(outfile: string, external: string[] = []): Promise<void> {
   await build({
-    ...COMMON,
-    outdir,
-    format: 'esm',
-    splitting: true,
-    external: ['ssh2', 'zx'],
-    banner,
-    plugins: [shippedFiles, compiledSchema],
+    entryPoints: [join(ROOT, 'src/cli/main.ts')],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    format: 'cjs',
+    external,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    plugins: [shippedFiles, compiledSchema, noAddons],
   });
 }

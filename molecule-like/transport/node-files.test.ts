@@ -69,3 +69,23 @@ test('a file of 1 MiB is read, and a larger one is refused', async () => {
     findings: [{ id: 'file-too-large' }],
   });
 });
+
+test('a file that root cannot read fails only the rule that needs it', async () => {
+  const nodeFiles = new NodeFiles(new Reader(await lab.connect()));
+  const writeOnly = '/proc/sys/vm/drop_caches';
+  const both = nodeFiles.resolve((files) => [files.read(writeOnly), files.read('/etc/passwd')]);
+  await expect(both).rejects.toMatchObject({
+    findings: [{ id: 'file-unreadable', message: expect.stringContaining(`Cannot read ${writeOnly}: head:`) }],
+  });
+  expect(await nodeFiles.resolve((files) => files.read('/etc/passwd'))).toContain('root:');
+});
+
+test('a directory of 5,000 entries is listed, and 600 files are read at once', async () => {
+  await lab.sshd.sh('mkdir /srv/many; cd /srv/many; for n in $(seq 5000); do echo "$n" >"$n"; done');
+  const numbers = Array.from({ length: 600 }, (_, index) => index + 1);
+  const found = await resolve((files) => [
+    files.list('/srv/many').length,
+    numbers.map((number) => Number(files.read(`/srv/many/${number}`))),
+  ]);
+  expect(found).toEqual([5000, numbers]);
+});

@@ -1,7 +1,7 @@
 // stderr while a command runs: progress, and the questions that interrupt it.
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
-import { createLogUpdate } from 'log-update';
+import type { createLogUpdate } from 'log-update';
 import type { ProgressEvent } from '../model/result.ts';
 import { ProgressBoard } from '../report/progress.ts';
 import type { TextReport } from '../report/text.ts';
@@ -12,33 +12,38 @@ const ROUTINE: ProgressEvent['phase'][] = ['reading', 'waiting', 'done'];
 
 export class Screen {
   private readonly board: ProgressBoard;
-  /** The cursor stays, since a second Ctrl-C would leave no time to bring it back. */
-  private readonly draw = createLogUpdate(process.stderr, { showCursor: true });
   private readonly timer: NodeJS.Timeout | undefined;
   private readonly changing = new Set<string>();
   private asking = false;
 
-  constructor(
+  private constructor(
     hosts: number,
     private readonly text: TextReport,
     private readonly verbose: boolean,
+    /** On a terminal. */
+    private readonly draw?: ReturnType<typeof createLogUpdate>,
   ) {
     this.board = new ProgressBoard(hosts);
-    const live = process.stderr.isTTY && process.env.TERM !== 'dumb' && !verbose;
-    const redraw = (): void => {
-      if (!this.asking) this.draw(this.board.lines(process.stderr.columns || 80, Date.now()).join('\n'));
-    };
-    this.timer = live ? setInterval(redraw, REDRAW_MS).unref() : undefined;
+    const redraw = (): unknown =>
+      this.asking || draw?.(this.board.lines(process.stderr.columns || 80, Date.now()).join('\n'));
+    this.timer = draw && setInterval(redraw, REDRAW_MS).unref();
+  }
+
+  static async open(hosts: number, text: TextReport, verbose: boolean): Promise<Screen> {
+    if (!process.stderr.isTTY || process.env.TERM === 'dumb' || verbose) return new Screen(hosts, text, verbose);
+    // The cursor stays, since a second Ctrl-C would leave no time to bring it back.
+    const draw = (await import('log-update')).createLogUpdate(process.stderr, { showCursor: true });
+    return new Screen(hosts, text, verbose, draw);
   }
 
   show(event: ProgressEvent): void {
     this.board.note(event, Date.now());
     if (!ROUTINE.includes(event.phase)) this.changing.add(event.host);
-    if (!this.timer && (this.verbose || this.changing.has(event.host))) process.stderr.write(this.text.progress(event));
+    if (!this.draw && (this.verbose || this.changing.has(event.host))) process.stderr.write(this.text.progress(event));
   }
 
   say(line: string): void {
-    if (this.timer) this.draw.clear();
+    this.draw?.clear();
     process.stderr.write(`${line}\n`);
   }
 
@@ -46,7 +51,7 @@ export class Screen {
   async askSecret(question: string): Promise<string | undefined> {
     if (!process.stdin.isTTY || !process.stderr.isTTY) return undefined;
     this.asking = true;
-    if (this.timer) this.draw.clear();
+    this.draw?.clear();
     const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
     const reader = createInterface({ input: process.stdin, output: nowhere, terminal: true });
     process.stderr.write(question);
@@ -67,6 +72,6 @@ export class Screen {
 
   close(): void {
     clearInterval(this.timer);
-    if (this.timer) this.draw.clear();
+    this.draw?.clear();
   }
 }

@@ -47,6 +47,7 @@ export class FileTree {
     const planned = this.overlay.get(path);
     const entry = this.source.entries.get(path);
     if (entry === undefined) this.source.miss('stat', path);
+    if (this.overlay.size === 0) return entry ?? undefined;
     if (planned === null) return undefined;
     // What a plan writes is newer than every process.
     const written = { path, mode: 0, owner: '', identity: '', ...entry, changedAt: Infinity };

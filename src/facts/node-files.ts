@@ -1,12 +1,11 @@
-import { randomBytes } from 'node:crypto';
-import { constants } from 'node:fs';
 import { Refusal } from '../model/finding.ts';
-import { remember } from '../model/remember.ts';
-import { type Entry, FileTree, MAX_FILE_BYTES, type Query } from './file-tree.ts';
+import { describe, type Lookup } from './describe.ts';
+import { type Entry, FileTree, type Query } from './file-tree.ts';
 import { type Answer, answerIn, type Questions, type Reader } from './reader.ts';
 
-const FIELDS_PER_ENTRY = 5;
 const MAX_ROUNDS = 64;
+/** The node's shell takes time by the square of a request's paths. */
+const PATHS_PER_REQUEST = 250;
 
 /** The files of one node at one time. Each is fetched once, when a rule first asks for it. */
 export class NodeFiles {
@@ -14,7 +13,6 @@ export class NodeFiles {
   private readonly listings = new Map<string, string[]>();
   private readonly fetches = new Map<string, Promise<void>>();
   private readonly answers = new Map<string, Answer>();
-  private readonly separator = randomBytes(12).toString('hex');
 
   constructor(private readonly reader: Reader) {}
 
@@ -35,7 +33,7 @@ export class NodeFiles {
       }
       for (const queries of missed.values()) if (queries.size > 1) queries.delete('stat');
       await Promise.all([
-        ...[...missed].flatMap(([path, queries]) => [...queries].map((query) => this.fetch(query, path))),
+        this.fetch([...missed].flatMap(([path, queries]) => [...queries].map((query) => ({ query, path })))),
         ...[...unasked].map(async ([key, ask]) => void this.answers.set(key, await ask())),
       ]);
     }
@@ -55,59 +53,41 @@ export class NodeFiles {
     };
   }
 
-  private fetch(query: Query, path: string): Promise<void> {
-    const reading = query === 'stat' && this.fetches.get(`read ${path}`);
-    if (reading) return reading;
-    return remember(this.fetches, `${query} ${path}`, () => this.describe(query, path));
+  /** Those that no other rule has asked for yet go to the node together. */
+  private fetch(lookups: Lookup[]): Promise<unknown> {
+    const underWay = ({ query, path }: Lookup): Promise<void> | undefined =>
+      this.fetches.get(`${query} ${path}`) ?? (query === 'stat' ? this.fetches.get(`read ${path}`) : undefined);
+    const fresh = lookups.filter((lookup) => !underWay(lookup));
+    while (fresh.length > 0) {
+      const batch = fresh.splice(0, PATHS_PER_REQUEST);
+      const together = describe(this.reader, batch);
+      for (const lookup of batch) {
+        // One path that cannot be read must fail only the rules that need it.
+        const found = together.catch((cause) =>
+          cause instanceof Refusal ? describe(this.reader, [lookup]) : together,
+        );
+        this.fetches.set(
+          `${lookup.query} ${lookup.path}`,
+          found.then((entries) => this.keep(lookup, entries)),
+        );
+      }
+    }
+    return Promise.all(lookups.map(underWay));
   }
 
-  private async describe(query: Query, path: string): Promise<void> {
-    const limit = `${query === 'stat' ? 0 : MAX_FILE_BYTES + 1}`;
-    const reply = await this.reader.call(
-      query === 'list' ? 'describe_directory' : 'describe',
-      this.separator,
-      limit,
-      path,
-    );
-    if (reply.code !== 0) {
-      const message = `Cannot read ${path}: ${reply.stderr}`;
-      throw new Refusal('file-unreadable', { message, remedy: 'Mend that, or try again if it was just changing.' });
+  private keep({ query, path }: Lookup, found: Map<string, Entry>): void {
+    const children = query === 'list' && found.has(path) ? [...found.keys()].filter((name) => isIn(path, name)) : [];
+    for (const name of [path, ...children]) {
+      const entry = found.get(name) ?? null;
+      // It has appeared between the reading of contents and that of statuses.
+      const tooNew = name === path && query === 'read' && entry?.kind === 'file' && !entry.bytes;
+      if (!entry || !this.entries.get(name)?.bytes) this.entries.set(name, tooNew ? null : entry);
     }
-    const hasContent = (name: string): boolean => query === 'read' || (query === 'list' && /\.(conf|toml)$/.test(name));
-    const found = parseEntries(reply.stdout, this.separator, hasContent);
-    for (const entry of found) if (!this.entries.get(entry.path)?.bytes) this.entries.set(entry.path, entry);
-    if (!found.some((entry) => entry.path === path)) this.entries.set(path, null);
-    if (query === 'list')
-      this.listings.set(
-        path,
-        found.map((entry) => entry.path).filter((name) => name !== path),
-      );
+    if (query === 'list') this.listings.set(path, children);
   }
 }
 
-function parseEntries(output: Buffer, separator: string, hasContent: (path: string) => boolean): Entry[] {
-  // latin1 maps bytes to characters one to one, so content survives the split.
-  const fields = output
-    .toString('latin1')
-    .split(separator)
-    .map((field) => Buffer.from(field, 'latin1'));
-  const entries: Entry[] = [];
-  for (let at = 0; at + FIELDS_PER_ENTRY < fields.length; at += FIELDS_PER_ENTRY) {
-    const [path = '', link, linkChangedAt, status = ''] = fields.slice(at, at + 4).map(String);
-    const [rawMode = '0', uid, gid, changedAt = 0, identity = ''] = status.split(' ');
-    const mode = Number.parseInt(rawMode, 16);
-    const format = mode & constants.S_IFMT;
-    const kind = format === constants.S_IFREG ? 'file' : format === constants.S_IFDIR ? 'directory' : 'other';
-    entries.push({
-      path,
-      kind: status === '' ? 'dangling' : kind,
-      link: link || undefined,
-      mode: mode & 0o7777,
-      owner: `${uid}:${gid}`,
-      changedAt: Math.max(Number(changedAt), Number(linkChangedAt)),
-      identity,
-      bytes: kind === 'file' && hasContent(path) ? fields[at + 4] : undefined,
-    });
-  }
-  return entries;
+function isIn(directory: string, path: string): boolean {
+  const prefix = directory.replace(/\/?$/, '/');
+  return path.startsWith(prefix) && /^(?!\.\.?$)[^/]+$/.test(path.slice(prefix.length));
 }

@@ -10,6 +10,7 @@ import {
   type StartedRecord,
 } from '../model/state.ts';
 import type { FileTree } from './file-tree.ts';
+import { startMarkerOf } from './systemd/service.ts';
 
 export interface Records {
   state?: NodeState;
@@ -59,7 +60,7 @@ export function latestRun(files: FileTree): { id?: string; status?: string } {
 export function resolveRecords(files: FileTree): Records {
   const { id, status } = latestRun(files);
   const unfinishedRun = status === 'open' || status === 'undoing' ? id : undefined;
-  const armed = unfinishedRun && files.stat(`/run/systemd/units/invocation:provision-switch-${id}.service`);
+  const armed = unfinishedRun && files.stat(startMarkerOf(`provision-switch-${id}.service`));
   return {
     state: readRecord(files, STATE_FILE, 'edits'),
     started: readRecord(files, STARTED_FILE, 'kubelet'),

@@ -2,7 +2,7 @@
 import { Refusal } from '../model/finding.ts';
 import type { CgroupDriver } from '../model/spec.ts';
 import type { Reader } from './reader.ts';
-import { readServices, type Service } from './systemd/service.ts';
+import { readServices, type Service, startMarkerOf } from './systemd/service.ts';
 
 export const KUBELET = 'kubelet.service';
 export const CONTAINERD = 'containerd.service';
@@ -18,6 +18,8 @@ const DISTRIBUTIONS = [
   { name: 'MicroK8s', units: ['snap.microk8s.daemon-kubelite'], marker: '/var/snap/microk8s' },
   { name: 'EKS nodeadm', units: ['nodeadm-config', 'nodeadm-run'], marker: '/etc/eks/nodeadm' },
 ];
+
+const OTHER_UNITS = [...DISTRIBUTIONS.flatMap(({ units }) => units), 'crio'].map((name) => `${name}.service`);
 
 const POD_CGROUPS: [CgroupDriver, string[]][] = [
   ['systemd', ['/sys/fs/cgroup/kubepods.slice', '/sys/fs/cgroup/memory/kubepods.slice']],
@@ -51,16 +53,25 @@ export function otherRuntime(name: string): Refusal {
 
 /** Throws `Refusal` for a node that cannot be managed. */
 export async function readSystem(reader: Reader): Promise<System> {
-  const units = [...DISTRIBUTIONS.flatMap((distribution) => distribution.units), 'crio'];
   const markers = [SYSTEMD_MARKER, CGROUP_V2_MARKER, ...DISTRIBUTIONS.map(({ marker }) => marker)];
-  const [paths, missing, version, services = [], kernel] = await Promise.all([
-    reader.call('existing_paths', ...markers, ...POD_CGROUPS.flatMap(([, roots]) => roots)),
+  const [paths, missing, version, daemons = [], kernel] = await Promise.all([
+    reader.call(
+      'existing_paths',
+      ...markers,
+      ...OTHER_UNITS.map(startMarkerOf),
+      ...POD_CGROUPS.flatMap(([, roots]) => roots),
+    ),
     reader.call('missing_programs', ...PROGRAMS),
     reader.askOnce('', 'systemctl', '--version'),
-    readServices(reader, [KUBELET, CONTAINERD, ...units.map((unit) => `${unit}.service`)]),
+    readServices(reader, [KUBELET, CONTAINERD]),
     reader.ask('cat', '/proc/uptime', '/proc/swaps'),
   ]);
   const existing = new Set(paths.stdout.toString().split('\n'));
+  // systemd loads each unit that it is asked about, so the others are left alone on a node that shows no sign of them.
+  const ordinary =
+    daemons.every(({ loadState }) => loadState !== 'not-found') &&
+    !OTHER_UNITS.some((unit) => existing.has(startMarkerOf(unit)));
+  const services = ordinary ? daemons : [...daemons, ...((await readServices(reader, OTHER_UNITS)) ?? [])];
   const service = (unit: string): Service | undefined => services.find(({ name }) => name === `${unit}.service`);
   const installed = (unit: string): boolean => (service(unit)?.loadState ?? 'not-found') !== 'not-found';
 
@@ -82,7 +93,7 @@ export async function readSystem(reader: Reader): Promise<System> {
     const names = missing.stdout.toString().trim().replaceAll('\n', ', ');
     throw new Refusal('program-missing', { message: `This host lacks ${names}.`, remedy: 'Install what is missing.' });
   }
-  const [kubelet, containerd] = services;
+  const [kubelet, containerd] = daemons;
   if (!kubelet || !containerd) {
     const remedy = 'Look at `systemctl list-jobs` and the load of process 1.';
     throw new Refusal('systemd-not-answering', { message: 'systemd does not answer `systemctl show`.', remedy });

@@ -1,21 +1,19 @@
-// Each file that is found only through another costs a round trip. So the usual ones are asked for at the start.
-// A wrong guess here costs time, and can change no result. Guess no path that a look would mount.
-import { NEWEST_MINOR } from '../formats/kubelet/fields.ts';
-import { parseFlags } from '../formats/kubelet/flags.ts';
+import { lastFlag, parseFlags } from '../formats/kubelet/flags.ts';
 import type { Spec } from '../model/spec.ts';
 import { touchBootFiles } from './boot/index.ts';
 import { DEFAULT_MAIN_FILE } from './containerd/config-files.ts';
 import { resolveContainerd, USUAL_CONTAINERD } from './containerd/next.ts';
-import type { FileTree } from './file-tree.ts';
+import { absolute, type FileTree } from './file-tree.ts';
 import { liveSwap, swapAtBoot } from './kernel/swap.ts';
 import { liveSysctl, resolveSysctls } from './kernel/sysctl.ts';
-import { resolveConfig } from './kubelet/config.ts';
+import { walkDropIns } from './kubelet/config-files.ts';
 import { USUAL_CONFIG, USUAL_DIRECTORY } from './kubelet/unread.ts';
 import { resolveLogind } from './logind.ts';
 import { resolveRecords } from './records.ts';
 import { CONTAINERD, KUBELET } from './system.ts';
 import { resolveCommand } from './systemd/command.ts';
 import { configDirectories } from './systemd/drop-ins.ts';
+import { startMarkerOf } from './systemd/service.ts';
 import { resolveUnit } from './systemd/unit.ts';
 
 const READ = [
@@ -25,7 +23,7 @@ const READ = [
 const LISTED = [USUAL_DIRECTORY, '/etc/kubernetes/provision.conf.d', '/etc/containerd/conf.d'];
 const LOOKED_AT = [
   ...['/usr/bin', '/usr/local/bin'].flatMap((folder) => [`${folder}/kubelet`, `${folder}/containerd`]),
-  ...[KUBELET, CONTAINERD].map((unit) => `/run/systemd/units/invocation:${unit}`),
+  ...[KUBELET, CONTAINERD].map(startMarkerOf),
   ...['/var/lib/kubelet/device-plugins/kubelet.sock', '/etc/kubernetes/kubelet.conf'],
 ];
 
@@ -51,6 +49,9 @@ export function touchUsualFiles(files: FileTree, spec: Spec): void {
   resolveLogind(files, Infinity);
   resolveRecords(files);
   const command = resolveCommand(files, resolveUnit(files, KUBELET));
-  resolveConfig(files, parseFlags(command?.arguments ?? []), NEWEST_MINOR);
+  const flags = parseFlags(command?.arguments ?? []);
+  const [config, directory] = ['config', 'config-dir'].map((name) => lastFlag(flags, name)?.value);
+  if (config) files.read(absolute(config));
+  if (directory) walkDropIns(files, absolute(directory));
   resolveContainerd(files, USUAL_CONTAINERD);
 }

@@ -16,7 +16,7 @@ const SECONDS = new Map(UNITS.flatMap(([names, seconds]) => names.split(' ').map
 /** In seconds. */
 export function parseTimeSpan(text: string): number | undefined {
   if (text === 'infinity') return Infinity;
-  const part = /\s*\+?(\d+(?:\.\d+)?|\.\d+)(?![\d.])\s*([a-zA-Zµμ]*)/y;
+  const part = /\s*\+?(\d+(?:\.\d+)?|\.\d+)(?![\d.])\s*([a-zA-Z\u00b5\u03bc]*)/y;
   let total = 0;
   do {
     const [, amount, unit] = part.exec(text) ?? [];

@@ -46,8 +46,10 @@ function pairAt(containers: Container[], path: KeyPath): AST.TOMLKeyValue | unde
   return containers.flatMap(({ pairs }) => pairs).find((pair) => samePath(pair.path, path))?.node;
 }
 
+const knownContainers = remembered(containersOf);
+
 export function tomlLine(text: string, path: KeyPath): number | undefined {
-  const containers = containersOf(text);
+  const containers = knownContainers(text);
   const node = pairAt(containers, path) ?? containers.find((container) => startsWith(container.path, path))?.node;
   return node?.loc.start.line;
 }

@@ -1,6 +1,7 @@
 // The two sections that put provision itself on a node: `executable` and `driftCheck`.
-import { createHash } from 'node:crypto';
+
 import { installedPath } from '../formats/executable.ts';
+import { remember } from '../model/remember.ts';
 import type { DriftCheckSpec, ExecutableSource } from '../model/spec.ts';
 import { type Declared, placeIn } from './layers.ts';
 import { MAX_UPLOAD_MIB, readAtMost } from './limits.ts';
@@ -41,6 +42,15 @@ export function onNodeFaults({ executable, driftCheck }: OnNodeSections, declare
   ].flatMap((found) => found || []);
 }
 
+/** Loading node:crypto would be a tenth of `validate`, and few inventories need it. */
+function sha256Of(file: string): string {
+  return process
+    .getBuiltinModule('node:crypto')
+    .createHash('sha256')
+    .update(readAtMost(file, MAX_UPLOAD_MIB))
+    .digest('hex');
+}
+
 /** Reads each upload once, however many hosts get it. */
 export class ExecutableResolver {
   private readonly digests = new Map<string, string>();
@@ -56,10 +66,7 @@ export class ExecutableResolver {
     const upload = this.localPath(executable.upload);
     if (this.unreadable.has(upload)) return undefined;
     try {
-      const sha256 =
-        this.digests.get(upload) ?? createHash('sha256').update(readAtMost(upload, MAX_UPLOAD_MIB)).digest('hex');
-      this.digests.set(upload, sha256);
-      return { upload, sha256 };
+      return { upload, sha256: remember(this.digests, upload, () => sha256Of(upload)) };
     } catch (cause) {
       this.unreadable.add(upload);
       const remedy = "Give the file that `npm run build:executable` makes, from the inventory's folder.";

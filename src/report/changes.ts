@@ -12,8 +12,8 @@ import {
   type Plan,
   stagesOf,
 } from '../model/plan.ts';
-import { show } from './page.ts';
 import { redactFile } from './secrets.ts';
+import { show } from './words.ts';
 
 export type Change = { impact: Impact; summary: string } & (
   | { kind: 'withdraw-setting'; key: string; was: Json; becomes: Json }

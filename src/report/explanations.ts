@@ -4,7 +4,8 @@ import type { Explanation, Origin } from '../model/explanation.ts';
 import { where } from '../model/finding.ts';
 import type { Json } from '../model/json.ts';
 import type { HostResult } from '../model/result.ts';
-import { alike, heading, inset, type Page, prose, safe, show } from './page.ts';
+import { alike, heading, inset, type Page, prose } from './page.ts';
+import { safe, show } from './words.ts';
 
 /** A longer value would push every path off the screen. */
 const WIDEST_COLUMN = 20;

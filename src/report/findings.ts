@@ -2,7 +2,8 @@
 import { blockLines } from '../formats/yaml.ts';
 import { type Finding, isError, rankOf } from '../model/finding.ts';
 import type { HostResult } from '../model/result.ts';
-import { alike, heading, indent, inset, type Page, prose, safe } from './page.ts';
+import { alike, heading, indent, inset, type Page, prose } from './page.ts';
+import { safe } from './words.ts';
 
 const EVIDENCE_SHOWN = 6;
 

@@ -7,7 +7,8 @@ import { type Setting, statusOf } from '../model/setting.ts';
 import { type Change, changesOf } from './changes.ts';
 import { findingLines } from './findings.ts';
 import { type PastRun, pastRuns } from './history.ts';
-import { alike, hanging, heading, indent, inset, type Page, printable, safe, show, wrapped } from './page.ts';
+import { alike, hanging, heading, indent, inset, type Page, wrapped } from './page.ts';
+import { printable, safe, show } from './words.ts';
 
 export const STATUS_COLORS: Record<Status, 'green' | 'yellow' | 'red'> = {
   ok: 'green',

@@ -1,12 +1,10 @@
 import { redactValue } from '../formats/redact.ts';
-import type { InventoryProblem } from '../inventory/problems.ts';
 import type { Command, HostResult } from '../model/result.ts';
 import { type Setting, statusOf } from '../model/setting.ts';
-import type { Inventory } from '../model/spec.ts';
 import { type Change, changesOf } from './changes.ts';
 import { withoutSecrets } from './explanations.ts';
 import { type PastRun, pastRuns } from './history.ts';
-import { redactLines } from './secrets.ts';
+import { jsonDocument } from './json-document.ts';
 
 /** One host in `--json`, and in the API. */
 export interface HostReport
@@ -14,11 +12,6 @@ export interface HostReport
   runs?: PastRun[];
   settings: (Omit<Setting, 'liveHolds' | 'nextHolds' | 'pending'> & { status: ReturnType<typeof statusOf> })[];
   changes: Change[];
-}
-
-function document(command: string, body: object): string {
-  const hide = (_: string, value: unknown): unknown => (typeof value === 'string' ? redactLines(value) : value);
-  return `${JSON.stringify({ version: 1, command, ...body }, hide, 2)}\n`;
 }
 
 export function resultsAsJson(command: Command, results: HostResult[]): string {
@@ -62,18 +55,5 @@ export function resultsAsJson(command: Command, results: HostResult[]): string {
       changes: changesOf(plan),
     }),
   );
-  return document(command, { hosts });
-}
-
-export function inventoryAsJson({ name, hosts }: Inventory): string {
-  const listed = hosts.map(({ name: hostName, groups, ssh: { host, port, user, jump } }) => ({
-    name: hostName,
-    groups,
-    ssh: { host, port, user, jump },
-  }));
-  return document('validate', { name, hosts: listed });
-}
-
-export function problemsAsJson(command: string, errors: Partial<InventoryProblem>[]): string {
-  return document(command, { hosts: [], errors });
+  return jsonDocument(command, { hosts });
 }

@@ -1,9 +1,7 @@
 // What every part of the text report is made with.
 import type picocolors from 'picocolors';
 import wrapAnsi from 'wrap-ansi';
-import { redact } from '../formats/redact.ts';
-import type { Json } from '../model/json.ts';
-import { redactLines } from './secrets.ts';
+import { safe } from './words.ts';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -15,20 +13,6 @@ export interface Page {
 }
 
 const HOSTS_NAMED = 5;
-
-/** Text from a node must not be able to move the cursor or recolour the terminal. */
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
-}
-
-export function safe(text: string): string {
-  return printable(redactLines(text));
-}
-
-/** A setting's value, with no quotes around text. */
-export function show(value: Json): string {
-  return value === null ? 'unset' : redact(typeof value === 'string' && value !== '' ? value : JSON.stringify(value));
-}
 
 export function indent(lines: string[]): string[] {
   return lines.flatMap((line) => line.split('\n')).map((line) => `  ${line}`);
@@ -52,10 +36,6 @@ export function hanging({ width }: Page, text: string): string[] {
 
 export function prose({ width }: Page, text: string): string[] {
   return wrapped(safe(text), width);
-}
-
-export function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
 /** `NAMES  TITLE`. On a terminal, a long list of hosts that need no attention is cut short. */

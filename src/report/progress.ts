@@ -1,6 +1,6 @@
 // The state of a command that is under way, as a few lines that a terminal redraws.
 import type { ProgressEvent } from '../model/result.ts';
-import { safe } from './page.ts';
+import { safe } from './words.ts';
 
 const HOSTS_SHOWN = 8;
 

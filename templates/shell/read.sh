@@ -1,34 +1,50 @@
 # shellcheck shell=sh
 # Looking at a node. Nothing here writes.
 
-# Prints five fields for a path that exists, each ended by SEPARATOR: the path, its link's target,
-# its link's ctime, the status of what it names, and up to LIMIT bytes of content.
-# describe SEPARATOR LIMIT PATH
+# Prints records of three fields, each ended by SEPARATOR: what the record tells, a path, and the answer.
+# `read` adds up to LIMIT bytes of content. `list` adds a directory's entries, and the content of possible drop-ins.
+# describe SEPARATOR LIMIT stat|read|list:PATH...
 describe() {
-  [ -e "$3" ] || [ -L "$3" ] || return 0
-  printf '%s%s' "$3" "$1"
-  if [ -L "$3" ]; then
-    readlink -m -n -- "$3"
-    stat --printf "$1%.6Z$1" -- "$3" || return
-  else
-    printf '%s%s' "$1" "$1"
-  fi
-  [ ! -e "$3" ] || stat -L --printf '%f %u %g %.6Z %d:%i' -- "$3" || return
-  printf %s "$1"
-  [ "$2" -eq 0 ] || [ ! -f "$3" ] || head -c "$2" -- "$3" || return
-  printf %s "$1"
+  separator=$1 limit=$2
+  shift 2
+  # The arguments turn into paths, for one stat over all of them.
+  for query; do
+    path=${query#*:}
+    shift
+    set -- "$@" "$path"
+    describe_path "${query%%:*}" "$path" || return
+    if [ "${query%%:*}" = list ] && [ -d "$path" ]; then
+      set -- "$@" "${path%/}"/* "${path%/}"/.[!.]* "${path%/}"/..?*
+      describe_entries "${path%/}"/* "${path%/}"/.[!.]* "${path%/}"/..?* || return
+    fi
+  done
+  # Last, so that a file that changes meanwhile never passes for older than its content. 1 means that some are absent.
+  stat --printf "changed$separator%n$separator%.6Z$separator" -- "$@" 2>/dev/null
+  [ $? -le 1 ] || return
+  stat -L --printf "status$separator%n$separator%f %u %g %.6Z %d:%i$separator" -- "$@" 2>/dev/null
+  [ $? -le 1 ]
 }
 
-# A directory and its entries, with the content of those that can be drop-ins.
-# describe_directory SEPARATOR LIMIT PATH
-describe_directory() {
-  describe "$1" 0 "$3" || return
-  for entry in "${3%/}"/* "${3%/}"/.[!.]* "${3%/}"/..?*; do
+describe_entries() {
+  for entry; do
     case $entry in
-      *.conf | *.toml) describe "$1" "$2" "$entry" ;;
-      *) describe "$1" 0 "$entry" ;;
+      *.conf | *.toml) describe_path read "$entry" ;;
+      *) describe_path stat "$entry" ;;
     esac || return
   done
+}
+
+describe_path() {
+  [ ! -L "$2" ] || record link "$2" readlink -m -n || return
+  [ "$1" != read ] || [ ! -f "$2" ] || record content "$2" head -c "$limit"
+}
+
+# record WHAT PATH COMMAND...
+record() {
+  printf '%s%s%s%s' "$1" "$separator" "$2" "$separator"
+  subject=$2
+  shift 2
+  "$@" -- "$subject" && printf %s "$separator"
 }
 
 # Prints the names of the programs that are not installed.
@@ -38,7 +54,7 @@ missing_programs() {
 
 # Prints the paths that exist.
 existing_paths() {
-  for path; do [ ! -e "$path" ] || printf '%s\n' "$path"; done
+  for path; do if [ -e "$path" ] || [ -L "$path" ]; then printf '%s\n' "$path"; fi; done
 }
 
 # Prints the boot id, the PID namespace, and those of the paths that exist.

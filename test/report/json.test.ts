@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { inventoryAsJson, problemsAsJson, resultsAsJson } from '../../src/report/json.ts';
+import { inventoryAsJson, problemsAsJson } from '../../src/report/inventory.ts';
+import { resultsAsJson } from '../../src/report/json.ts';
 import { FINDING, host, PLAN, SOURCE, setting } from '../support/results.ts';
 
 test('a result has exactly the members that scripts may rely on', () => {

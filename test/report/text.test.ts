@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
 import { UNKNOWN } from '../../src/model/setting.ts';
+import { problemsAsText } from '../../src/report/inventory.ts';
 import { TextReport } from '../../src/report/text.ts';
 import { lines } from '../support/files.ts';
 import { FINDING, host, PLAN, plan, setting } from '../support/results.ts';
@@ -103,7 +104,7 @@ test("an inventory's faults come with file, line and column", () => {
     message: 'unknown',
     remedy: 'Try maxPods.',
   };
-  expect(report.problems([problem])).toBe(
+  expect(problemsAsText([problem], false)).toBe(
     lines('a.yaml:3:5: kubelet.config.maxPod: unknown', '  Try maxPods.', '', '1 error; no host was contacted'),
   );
 });

@@ -96,8 +96,9 @@ export class Merge {
    */
   applyDropIns(files: ConfigFile[]): void {
     const patches = this.minor >= FIRST_WITH_MERGE_PATCH;
+    const sources = new Map(this.sources);
     for (const field of this.fields.filter((candidate) => !ignoredInDropIn(candidate, this.minor))) {
-      const document = new Map<string, Held>(patches ? [[field.name, this.take(field)]] : []);
+      const document = new Map<string, Held>(patches ? [[field.name, this.take(field, sources)]] : []);
       for (const file of files) patch(document, field, file);
       const sortKey = ([spelling, { omitted }]: [string, Held]): string => (omitted ? '' : spelling);
       const inOrder = [...document].sort((a, b) => compareBytes(sortKey(a), sortKey(b)));
@@ -111,9 +112,8 @@ export class Merge {
   }
 
   /** Moves a field into the document. */
-  private take(field: Field): Held {
+  private take(field: Field, sources: Map<string, Source>): Held {
     const value = this.values[field.name] ?? field.type.zero;
-    const sources = new Map(this.sources);
     this.clear(field);
     const empty = !value || (typeof value === 'object' && Object.keys(value).length === 0);
     return { value, sourceOf: (key) => sources.get(nameOf(key)), omitted: empty && field.default === undefined };

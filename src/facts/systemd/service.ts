@@ -54,12 +54,17 @@ export function servicesIn(text: string, names: string[]): Service[] {
   });
 }
 
+/** A link to the unit's invocation id, from its start to its stop. */
+export function startMarkerOf(unit: string): string {
+  return `/run/systemd/units/invocation:${unit}`;
+}
+
 /**
  * When the service started, on the clock that stamps files. systemd makes this link just before it forks;
  * the timestamps of `systemctl show` are too coarse to tell a write from the restart that followed it.
  */
 export function startedAt(files: FileTree, { name, invocation }: Service): number | undefined {
-  const marker = files.stat(`/run/systemd/units/invocation:${name}`);
+  const marker = files.stat(startMarkerOf(name));
   return marker?.link?.endsWith(`/${invocation}`) ? marker.changedAt : undefined;
 }
 

@@ -35,7 +35,7 @@ const cfsPeriodInRange: Rule = (config) => {
     (period < MILLISECOND || period > SECOND) && {
       fields: ['cpuCFSQuotaPeriod'],
       message: `cpuCFSQuotaPeriod is ${text}, but the kernel takes only 1ms to 1s: no pod with a CPU limit could start`,
-      remedy: /^\d{1,3}[uµμ]s$/.test(text) ? `Did you mean ${text.slice(0, -2)}ms?` : 'The default is 100ms.',
+      remedy: /^\d{1,3}[u\u00b5\u03bc]s$/.test(text) ? `Did you mean ${text.slice(0, -2)}ms?` : 'The default is 100ms.',
       mend: { cpuCFSQuotaPeriod: '100ms' },
       starts: (config.minor ?? Infinity) < 26,
     }

@@ -1,0 +1,108 @@
+// Runs a command on its hosts, and prints the results.
+import { isSea } from 'node:sea';
+import { type Job, runOnFleet } from '../fleet/fleet.ts';
+import type { Command, ProgressEvent } from '../model/result.ts';
+import type { Inventory } from '../model/spec.ts';
+import { UsageError } from '../model/usage-error.ts';
+import { resultsAsJson } from '../report/json.ts';
+import { TextReport } from '../report/text.ts';
+import type { Secrets } from '../transport/connector.ts';
+import { wantsColor } from './color.ts';
+import type { Options } from './commands.ts';
+import { exitCode } from './exit-codes.ts';
+import { writeMetrics } from './metrics-file.ts';
+import { Screen } from './screen.ts';
+import { readTextFile } from './text-file.ts';
+
+const ON_INTERRUPT: Partial<Record<Command, string>> = {
+  apply: 'rolling back the open hosts',
+  rollback: 'finishing the hosts that have begun',
+};
+
+function textFor(stream: NodeJS.WriteStream): TextReport {
+  return new TextReport(wantsColor(stream), stream.columns || Infinity);
+}
+
+/** A second signal ends the process as usual. Each node then undoes its open run by itself. */
+function abortOnInterrupt(doing: string, screen: Screen): AbortSignal {
+  const controller = new AbortController();
+  const interrupt = (): void => {
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    screen.say(`\nInterrupted: ${doing}. Press Ctrl-C again to leave that to them.`);
+    controller.abort();
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  return controller.signal;
+}
+
+async function secretsFor(screen: Screen, askSudoPassword = false): Promise<Secrets> {
+  const { PROVISION_SUDO_PASSWORD: password, PROVISION_SSH_PASSPHRASE: passphrase } = process.env;
+  // ssh, kubectl and their helpers have no use for these.
+  delete process.env.PROVISION_SUDO_PASSWORD;
+  delete process.env.PROVISION_SSH_PASSPHRASE;
+  const sudoPassword = askSudoPassword ? await screen.askSecret('sudo password: ') : password || undefined;
+  if (askSudoPassword && sudoPassword === undefined)
+    throw new UsageError('--ask-sudo-password needs a terminal. Without one, set PROVISION_SUDO_PASSWORD.');
+  return { sudoPassword, askPassphrase: async (file) => passphrase || screen.askSecret(`Passphrase for ${file}: `) };
+}
+
+async function jobFor(command: Command, hasInventory: boolean, options: Options): Promise<Job> {
+  const { to, kubernetes, key = '', thenScript, resume } = options;
+  if (command === 'rollback') return { command, to };
+  if (command === 'doctor') return { command, upgrade: kubernetes };
+  if (command === 'check' && !hasInventory) return { command: 'selfCheck' };
+  if (command === 'bootstrap') {
+    const self = isSea() ? [process.execPath] : process.argv.slice(0, 2);
+    return resume
+      ? { command: 'resume' }
+      : { command, self, thenCommand: thenScript && (await readTextFile(thenScript, '--then-script')) };
+  }
+  if (command !== 'explain') return { command };
+  const { keyAdvice, traceOf } = await import('../facts/origins/index.ts');
+  const trace = traceOf(key);
+  if (!trace) throw new UsageError(`"${key}" is not a key that can be explained. ${keyAdvice(key)}`);
+  return { command, trace };
+}
+
+/** Gives the exit code. */
+export async function contactHosts(
+  command: Command,
+  inventory: Inventory,
+  hasFile: boolean,
+  options: Options,
+): Promise<number> {
+  const job = await jobFor(command, hasFile, options);
+  const {
+    json,
+    verbose = false,
+    concurrency = 1,
+    disrupt = false,
+    reboot = false,
+    takeOver = false,
+    local = false,
+  } = options;
+  const screen = await Screen.open(inventory.hosts.length, textFor(process.stderr), verbose);
+  const secrets = await secretsFor(screen, options.askSudoPassword);
+  const doing = ON_INTERRUPT[command];
+  const signal = doing ? abortOnInterrupt(doing, screen) : new AbortController().signal;
+  const onProgress = (event: ProgressEvent): void => screen.show(event);
+  const results = await runOnFleet(job, inventory, {
+    concurrency,
+    disrupt,
+    reboot,
+    takeOver,
+    local,
+    signal,
+    onProgress,
+    ...secrets,
+  });
+  screen.close();
+  process.stdout.write(
+    json ? resultsAsJson(command, results) : textFor(process.stdout).results(command, results, verbose),
+  );
+  if (options.metricsFile !== undefined && !(await writeMetrics(options.metricsFile, results))) return 1;
+  return exitCode(
+    command,
+    results.map(({ status }) => status),
+  );
+}

@@ -1,0 +1,56 @@
+// Asks a node about many paths in one request. The other half is `describe` in templates/shell/read.sh.
+import { randomBytes } from 'node:crypto';
+import { constants } from 'node:fs';
+import { Refusal } from '../model/finding.ts';
+import { remember } from '../model/remember.ts';
+import { type Entry, MAX_FILE_BYTES, type Query } from './file-tree.ts';
+import type { Reader } from './reader.ts';
+
+export interface Lookup {
+  query: Query;
+  path: string;
+}
+
+/** `changed` is of the path itself, and `status` of what it names through any link. */
+type Records = Partial<Record<'link' | 'content' | 'changed' | 'status', Buffer>>;
+
+function recordsIn(output: Buffer, separator: string): Map<string, Records> {
+  // latin1 maps bytes to characters one to one, so content survives the split.
+  const fields = output.toString('latin1').split(separator);
+  const byPath = new Map<string, Records>();
+  for (let at = 0; at + 3 < fields.length; at += 3) {
+    const [what, path, answer] = fields.slice(at, at + 3).map((field) => Buffer.from(field, 'latin1'));
+    remember(byPath, `${path}`, (): Records => ({}))[`${what}` as keyof Records] = answer;
+  }
+  return byPath;
+}
+
+function entryOf(path: string, { link, content, changed, status }: Records): Entry {
+  const [rawMode = '0', uid, gid, changedAt = 0, identity = ''] = status?.toString().split(' ') ?? [];
+  const mode = Number.parseInt(rawMode, 16);
+  const format = mode & constants.S_IFMT;
+  const kind = format === constants.S_IFREG ? 'file' : format === constants.S_IFDIR ? 'directory' : 'other';
+  return {
+    path,
+    kind: status ? kind : 'dangling',
+    link: link?.toString(),
+    mode: mode & 0o7777,
+    owner: `${uid}:${gid}`,
+    changedAt: Math.max(Number(changedAt), Number(changed)),
+    identity,
+    bytes: kind === 'file' ? content : undefined,
+  };
+}
+
+/** The paths that exist, the entries of listed directories among them. Throws `Refusal`. */
+export async function describe(reader: Reader, lookups: Lookup[]): Promise<Map<string, Entry>> {
+  const separator = randomBytes(12).toString('hex');
+  const queries = lookups.map(({ query, path }) => `${query}:${path}`);
+  const { code, stdout, stderr } = await reader.call('describe', separator, `${MAX_FILE_BYTES + 1}`, ...queries);
+  if (code !== 0) {
+    const message = `Cannot read ${lookups.map(({ path }) => path).join(', ')}: ${stderr}`;
+    throw new Refusal('file-unreadable', { message, remedy: 'Mend that, or try again if it was just changing.' });
+  }
+  const existing = [...recordsIn(stdout, separator)].filter(([, { changed }]) => changed);
+  return new Map(existing.map(([path, records]) => [path, entryOf(path, records)]));
+}

@@ -1,0 +1,22 @@
+// Values and texts as any report may print them.
+import { redact } from '../formats/redact.ts';
+import type { Json } from '../model/json.ts';
+import { redactLines } from './secrets.ts';
+
+/** Text from a node must not be able to move the cursor or recolour the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+}
+
+export function safe(text: string): string {
+  return printable(redactLines(text));
+}
+
+/** A setting's value, with no quotes around text. */
+export function show(value: Json): string {
+  return value === null ? 'unset' : redact(typeof value === 'string' && value !== '' ? value : JSON.stringify(value));
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}
