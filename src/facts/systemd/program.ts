@@ -7,8 +7,8 @@ import { daemonCommand } from './command.ts';
 import { complaintIn } from './service.ts';
 import { resolveUnit } from './unit.ts';
 
-/** Both are written in Go, and collecting garbage would be a third of so short a run. */
-const WITHOUT_GC = ['env', 'GOGC=off'];
+/** Both are written in Go, where threads and garbage collection would be a third of so short a run. */
+const BRIEFLY = ['env', 'GOGC=off', 'GOMAXPROCS=1'];
 
 export interface Program {
   path: string;
@@ -33,7 +33,7 @@ export function findProgram(reader: Reader, nodeFiles: NodeFiles, daemon: string
       arguments: words.map(({ text }) => text),
       inode: entry.identity,
       ask: (asked, inputs = '') =>
-        reader.askOnce(`${entry.identity} ${entry.changedAt} ${inputs}`, ...WITHOUT_GC, entry.path, ...asked),
+        reader.askOnce(`${entry.identity} ${entry.changedAt} ${inputs}`, ...BRIEFLY, entry.path, ...asked),
     };
   });
 }
