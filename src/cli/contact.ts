@@ -81,7 +81,7 @@ export async function contactHosts(
     takeOver = false,
     local = false,
   } = options;
-  const screen = await Screen.open(inventory.hosts.length, textFor(process.stderr), verbose);
+  const screen = new Screen(inventory.hosts.length, textFor(process.stderr), verbose);
   const secrets = await secretsFor(screen, options.askSudoPassword);
   const doing = ON_INTERRUPT[command];
   const signal = doing ? abortOnInterrupt(doing, screen) : new AbortController().signal;

@@ -49,7 +49,10 @@ export function heading(
   const shown = cut
     ? `${names.slice(0, HOSTS_NAMED).join(', ')} and ${names.length - HOSTS_NAMED} more`
     : names.join(', ');
-  return wrapped(`${colors.bold(shown)}  ${title}`, width);
+  const ofNames = wrapped(colors.bold(shown), width);
+  const whole = wrapped(`${colors.bold(shown)}  ${title}`, width);
+  // A title that does not fit beside the last name gets a line of its own.
+  return whole.length === ofNames.length ? whole : [...ofNames, ...wrapped(title, width)];
 }
 
 /** The first of each kind, with the names of all the hosts that have one like it. */

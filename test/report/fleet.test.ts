@@ -33,3 +33,8 @@ test('the board counts what is done, and fits each active host on a line', () =>
   board.note({ host: 'node-c', phase: 'changing', detail: 'restart kubelet.service' }, 3000);
   expect(board.lines(40, 13_000)).toEqual(['1 of 4 done: 1 ok', '  node-c   12 s  changing: restart kub…']);
 });
+
+test('a status is not broken across lines', () => {
+  const results = Array.from({ length: 10 }, (_, index) => host({ name: `node${index}`, status: 'changed' }));
+  expect(new TextReport(false, 80).results('plan', results, true)).toContain('node9\nwould change\n');
+});
