@@ -55,6 +55,8 @@ describe.for(ROWS.map(titled))('%s', ([, { stockLayout, ...versions }]) => {
   test('mend', async () => {
     await run('apply', 'changed', 0, '--disrupt');
     await expectNode(true);
+    const imports = versions.debian === 13 && versions.containerd === '2.1';
+    expect(await node().vm.succeeds('ls /etc/containerd/conf.d/*provision.toml')).toBe(imports);
     // Debian 13 would mount the lab's empty EFI partition at a mere look, and fail.
     expect(await node().vm.succeeds('systemctl is-failed efi.automount')).toBe(false);
   });

@@ -13,7 +13,7 @@ export interface Versions {
   cgroup: 1 | 2;
 }
 
-async function installContainerd2({ vm }: LabNode): Promise<void> {
+async function installContainerd2({ vm }: LabNode, debian: Debian): Promise<void> {
   const files = await unpackedBuild(
     'c/containerd/containerd_2.1.9+ds1-5_amd64.deb',
     '2dda86ce7033fd612fc50e136679d8174ccad680eb29cd4611e0d2a1b84cf591',
@@ -21,6 +21,12 @@ async function installContainerd2({ vm }: LabNode): Promise<void> {
   await vm.sh('systemctl stop containerd');
   for (const path of ['/usr/bin/containerd', '/usr/bin/containerd-shim-runc-v2'])
     await vm.copyIn(join(files, path), path);
+  if (debian === 13) {
+    // As on a fresh install, with a directory for drop-ins. Debian 12 keeps its old file, as after an upgrade.
+    await vm.sh(
+      `containerd config default | sed "s|^imports = .*|imports = ['conf.d/*.toml']|" >/etc/containerd/config.toml`,
+    );
+  }
   await vm.sh(`
     systemctl start containerd
     ctr --namespace k8s.io images tag --force lab.invalid/busybox:1 "$(containerd config dump | sed -n "s/ *sandbox = '\\(.*\\)'/\\1/p")"`);
@@ -30,7 +36,7 @@ export async function nodeWith({ debian, containerd, kubelet, cgroup }: Versions
   const node = await LabNode.create('stock', { debian });
   const { vm } = node;
   await vm.sh('systemctl stop kubelet');
-  if (containerd === '2.1') await installContainerd2(node);
+  if (containerd === '2.1') await installContainerd2(node, debian);
   const path = `/opt/kubelet/${kubelet}`;
   if (!(await vm.succeeds(`test -e ${path}`))) await vm.copyIn(await kubernetesBinary('kubelet', kubelet), path);
   if (kubelet.startsWith('1.17.')) await vm.sh('sed -i /^shutdownGrace/d /var/lib/kubelet/config.yaml');

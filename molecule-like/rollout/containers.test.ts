@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { LabNode } from '../lab/node.ts';
@@ -15,7 +17,7 @@ async function run(
 ) {
   const { stdout, exitCode } = await withInventory(
     { defaults: { timeouts: { connect: '2m' }, ...defaults }, hosts },
-    (file) => startProvision([command, file, '--json']),
+    (file) => startProvision([command, file, '--json'].flat()),
   );
   return { exitCode, hosts: JSON.parse(stdout).hosts };
 }
@@ -51,6 +53,20 @@ describe('a fleet of 20', { timeout: 900_000 }, () => {
     const company = spans.map(([from, to]) => spans.filter(([start, end]) => start < to && end > from).length);
     expect([company.slice(0, 3), Math.max(...company)]).toEqual([[1, 1, 1], 2]);
     expect(spans[0][0]).toBeGreaterThan(Math.max(...spans.slice(2).flat()));
+  });
+
+  test('check writes the metrics of all, and tells the one that has drifted', async () => {
+    await nodes[5].vm.sh(`sysctl ${TTL}=64`);
+    const file = join(nodes[0].vm.folder, 'fleet.prom');
+    const { exitCode } = await run(['check', '--metrics-file', file], { kernel: { sysctl: { [TTL]: 70 } } });
+    const series = readFileSync(file, 'utf8')
+      .split('\n')
+      .filter((line) => line.startsWith('provision_drifted_settings'));
+    expect([exitCode, series.length, series.filter((line) => !line.endsWith(' 0'))]).toEqual([
+      2,
+      SIZE,
+      [expect.stringContaining('"node5"')],
+    ]);
   });
 
   test('two names for one machine are refused, and the others go on', async () => {
