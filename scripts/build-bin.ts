@@ -1,5 +1,5 @@
 // Replaces dist/cli with the bundle, its bytecode and a launcher. Compiling would be half of the program's start-up.
-import { copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
@@ -10,6 +10,7 @@ await rm(folder, { recursive: true, force: true });
 await mkdir(folder);
 await writeFile(join(folder, 'package.json'), '{"type": "commonjs"}\n');
 await copyFile(join(ROOT, 'scripts', 'launcher.cjs'), join(folder, 'main.js'));
+await chmod(join(folder, 'main.js'), 0o755);
 
 const file = join(folder, 'bundle.js');
 // It would be a third of the bundle, and only --local needs it.

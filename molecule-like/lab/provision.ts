@@ -17,7 +17,7 @@ export interface Report extends HostReport {
 export function startProvision(words: string[], options: Partial<Options> = {}): ProcessPromise {
   // Without the agent of whoever runs the tests.
   const env = { ...process.env, SSH_AUTH_SOCK: '', ...options.env };
-  return $({ nothrow: true, quiet: true, ...options, env })`exec ${process.execPath} ${BIN} ${words}`;
+  return $({ nothrow: true, quiet: true, ...options, env })`exec ${BIN} ${words}`;
 }
 
 export async function withInventory<T>(inventory: JsonObject, use: (file: string) => Promise<T>): Promise<T> {

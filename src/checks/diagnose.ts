@@ -1,8 +1,9 @@
 // From the checks' findings to a diagnosis: each root cause, followed by its symptoms.
 import type { Facts } from '../facts/facts.ts';
 import { type Finding, isError, rankOf } from '../model/finding.ts';
+import { getIn, type JsonObject, leaves } from '../model/json.ts';
 import type { Spec } from '../model/spec.ts';
-import type { Check, CheckFinding } from './check.ts';
+import { type Check, type CheckFinding, DECLARE } from './check.ts';
 import { CHECKS } from './index.ts';
 
 type Family = [root: CheckFinding, ...symptoms: CheckFinding[]];
@@ -14,6 +15,14 @@ export function withWaivers<T extends Finding>(findings: T[], { waive = {} }: Sp
   return findings.map((finding) =>
     Object.hasOwn(waive, finding.id) ? { ...finding, waived: waive[finding.id] } : finding,
   );
+}
+
+/** Nobody is told to declare what is declared. */
+function withRemedyFor(spec: Spec, finding: CheckFinding): CheckFinding {
+  const { inventory, ...rest } = finding;
+  if (finding.remedy !== DECLARE || !inventory) return finding;
+  const declared = leaves(inventory).every(({ path }) => getIn(spec as JsonObject, path) !== undefined);
+  return declared ? { ...rest, remedy: 'Run `provision apply`.' } : finding;
 }
 
 /** `findings` have their causes first. What is waived explains nothing, so that it cannot hide a symptom. */
@@ -46,5 +55,6 @@ export function findingsOf(facts: Facts, depth: Check['when'] = 'always', upgrad
 }
 
 export function diagnose(facts: Facts, spec: Spec, depth: Check['when'], upgrade?: number): Finding[] {
-  return byRootCause(withWaivers(findingsOf(facts, depth, upgrade), spec));
+  const findings = findingsOf(facts, depth, upgrade).map((finding) => withRemedyFor(spec, finding));
+  return byRootCause(withWaivers(findings, spec));
 }

@@ -43,9 +43,10 @@ function changing(name: HostCommand, summary: string, example: string): Command 
     .option('--disrupt', 'allow changes that recreate running pods')
     .addOption(
       // A reboot of this machine would end the process that has to verify it.
-      new Option('--reboot', 'boot a changed kernel command line; with pods, needs --disrupt too').conflicts(
-        name === 'plan' ? [] : 'local',
-      ),
+      new Option(
+        '--reboot',
+        'boot a changed kernel command line; with pods, needs rollout.drain or --disrupt too',
+      ).conflicts(name === 'plan' ? [] : 'local'),
     )
     .option('--take-over', 'take a node from the inventory that it answers to');
 }

@@ -43,7 +43,7 @@ export function resolveInventory(file: string, text: string, group?: string): In
     [...distinct.values()]
       .reverse()
       .map(locate)
-      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
+      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0)),
   );
 }
 

@@ -7,6 +7,7 @@ const DRIVER = 'Declare cgroup.driver, which keeps the kubelet and containerd to
 const OWN_FILES = 'provision finds and manages the config files itself. Put the settings under kubelet.config.';
 
 const ADVICE = new Map([
+  ...['sysctl', 'modules', 'cmdline'].map((key) => [key, `It belongs under kernel: kernel.${key}.`] as const),
   ['kubelet.config.cgroupDriver', DRIVER],
   ['kubelet.config.apiVersion', 'Leave it out: provision writes it.'],
   ['kubelet.config.kind', 'Leave it out: provision writes it.'],

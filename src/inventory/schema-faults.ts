@@ -44,6 +44,9 @@ function unknownKey(parent: KeyPath, key: string, known: string[]): Fault {
 function mapRemedy(data: unknown, path: KeyPath): string {
   if (path.length === 2 && path[0] === 'hosts') return 'An address goes in `ssh: {host: ADDRESS}`.';
   if (path.length === 2 && path[0] === 'groups') return 'Its members go in `hosts: [a, b]`.';
+  if (path.join() === 'hosts')
+    return 'Write each host as `NAME: {}` with no dash before it, or list them under the hosts of a group.';
+  if (path.slice(-2).join('.') === 'kernel.modules') return 'Write each module as `NAME: true`.';
   return `Write each entry as \`key: value\`, ${Array.isArray(data) ? 'with no dash before it' : 'with a space after the colon'}.`;
 }
 

@@ -145,7 +145,7 @@ const SECTIONS: JsonObject = {
     {
       host: {
         description: "The address. Default: the host's name.",
-        ...matching(SSH_PATTERNS.host, 'a host name or address, with no user or path'),
+        ...matching(SSH_PATTERNS.host, 'a host name or address, with no user, port or path'),
       },
       port: { description: "Default: ssh_config's, or 22.", type: 'integer', minimum: 1, maximum: 65535 },
       user: {

@@ -41,6 +41,8 @@ test.each([
   [config({ kind: 'KubeletConfiguration' }), 'provision writes it'],
   [config({ logging: { verbosity: 2 } }), 'Declare kubelet.flags.v'],
   [{ kubelet: { maxPods: 60 } }, 'It belongs under kubelet.config'],
+  [{ sysctl: { 'vm.swappiness': 1 } }, 'kernel.sysctl'],
+  [{ kernel: { modules: ['overlay'] } }, '`NAME: true`'],
   [flags({ 'cgroup-driver': 'systemd' }), 'Declare cgroup.driver'],
   [flags({ '--max-pods': 60 }), 'declare kubelet.config.maxPods'],
   [flags({ '--v': 2 }), 'without the dashes'],
