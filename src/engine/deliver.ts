@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { Plan } from '../model/plan.ts';
+import { remember } from '../model/remember.ts';
 import type { Host } from '../model/spec.ts';
 import type { Primitive } from './primitives.ts';
 
@@ -23,8 +24,7 @@ export async function deliveryPrimitives({ actions }: Plan, { executable }: Host
   if (!executable || 'path' in executable || !actions.some(({ kind }) => kind === 'install-executable')) return [];
   if ('url' in executable)
     return [{ call: ['download_executable', executable.url], doing: 'download the executable', slow: true }];
-  const parts = packed.get(executable.sha256) ?? pack(executable.upload);
-  packed.set(executable.sha256, parts);
+  const parts = remember(packed, executable.sha256, () => pack(executable.upload));
   return (await parts).map((part, index) => ({
     call: ['receive_executable', part],
     doing: 'upload the executable',

@@ -1,3 +1,5 @@
+import { remember } from '../model/remember.ts';
+
 const MOST_TEXTS = 256;
 
 /** A file is parsed again at each look, and a fleet's files are mostly the same. The results must not be changed. */
@@ -5,7 +7,6 @@ export function remembered<T>(parse: (text: string) => T): (text: string) => T {
   const known = new Map<string, T>();
   return (text) => {
     if (known.size >= MOST_TEXTS) known.clear();
-    if (!known.has(text)) known.set(text, parse(text));
-    return known.get(text) as T;
+    return remember(known, text, () => parse(text));
   };
 }

@@ -1,6 +1,7 @@
 // The files in templates/. They ship with the program, so reading them counts as loading code.
 
 import type { TemplateDelegate } from 'handlebars';
+import { remember } from '../model/remember.ts';
 import { compileTemplate } from './handlebars.ts';
 import { shipped } from './shipped.ts';
 
@@ -8,15 +9,12 @@ const sources = new Map<string, string>();
 const compiled = new Map<string, TemplateDelegate>();
 
 function source(name: string): string {
-  const text = sources.get(name) ?? shipped(`templates/${name}`);
-  sources.set(name, text);
-  return text;
+  return remember(sources, name, () => shipped(`templates/${name}`));
 }
 
 /** Values go in as they are: the caller quotes them for the file's own format. */
 export function render(name: string, values: object): string {
-  const template = compiled.get(name) ?? compileTemplate(source(`${name}.hbs`));
-  compiled.set(name, template);
+  const template = remember(compiled, name, () => compileTemplate(source(`${name}.hbs`)));
   return template(values);
 }
 
