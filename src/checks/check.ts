@@ -52,3 +52,4 @@ export function kubeletConfig(config: JsonObject): JsonObject {
 export const DECLARE = 'Declare this, and run `provision apply`.';
 /** For `explains`. */
 export const KUBELET_DOWN = ['kubelet-unhealthy'];
+export const NODE_DOWN = ['node-not-ready'];

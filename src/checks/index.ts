@@ -4,6 +4,7 @@ import { bootConfigBroken } from './known/boot-config-broken.ts';
 import { cgroupControllerMissing } from './known/cgroup-controller-missing.ts';
 import { cgroupDriverMismatch } from './known/cgroup-driver-mismatch.ts';
 import { cgroupVersionUnsupported } from './known/cgroup-version-unsupported.ts';
+import { clusterNotChecked } from './known/cluster-not-checked.ts';
 import { cmdlineDiscarded } from './known/cmdline-discarded.ts';
 import { cmdlineNotGenerated } from './known/cmdline-not-generated.ts';
 import { containerInWrongCgroup } from './known/container-in-wrong-cgroup.ts';
@@ -19,6 +20,7 @@ import { dropInIgnored } from './known/drop-in-ignored.ts';
 import { evictionDefaultsDropped } from './known/eviction-defaults-dropped.ts';
 import { flagBeatsConfig } from './known/flag-beats-config.ts';
 import { kernelDefaultsNotKept } from './known/kernel-defaults-not-kept.ts';
+import { kubectlLogsBroken } from './known/kubectl-logs-broken.ts';
 import { kubeletCannotStart } from './known/kubelet-cannot-start.ts';
 import { kubeletCheckpointStale } from './known/kubelet-checkpoint-stale.ts';
 import { kubeletCommandStale } from './known/kubelet-command-stale.ts';
@@ -36,6 +38,11 @@ import { logindConfigBroken } from './known/logind-config-broken.ts';
 import { logindDelayShadowed } from './known/logind-delay-shadowed.ts';
 import { logindNotAnswering } from './known/logind-not-answering.ts';
 import { nestedCgroupLeak } from './known/nested-cgroup-leak.ts';
+import { nodeAddressMissing } from './known/node-address-missing.ts';
+import { nodeHeartbeatTooSlow } from './known/node-heartbeat-too-slow.ts';
+import { nodeNameNotInCertificate } from './known/node-name-not-in-certificate.ts';
+import { nodeNotReady } from './known/node-not-ready.ts';
+import { nodeUnderPressure } from './known/node-under-pressure.ts';
 import { podCgroupsLeaked } from './known/pod-cgroups-leaked.ts';
 import { podHierarchyMissing } from './known/pod-hierarchy-missing.ts';
 import { podNetworkNotReady } from './known/pod-network-not-ready.ts';
@@ -101,6 +108,13 @@ export const CHECKS: readonly Check[] = [
   cgroupDriverMismatch,
   containerInWrongCgroup,
   podNetworkNotReady,
+  nodeNameNotInCertificate,
+  nodeAddressMissing,
+  nodeHeartbeatTooSlow,
+  nodeNotReady,
+  nodeUnderPressure,
+  clusterNotChecked,
+  kubectlLogsBroken,
   logindNotAnswering,
   podHierarchyMissing,
   podSliceTimeout,

@@ -1,60 +1,71 @@
 // One host's transaction: plan, journal, change, verify, then commit or undo.
-import { observe } from '../facts/facts.ts';
+import { type Facts, observe } from '../facts/facts.ts';
 import { Reader } from '../facts/reader.ts';
 import { nodeBusy } from '../facts/records.ts';
 import { Refusal } from '../model/finding.ts';
 import type { RunRecord } from '../model/journal.ts';
+import { touchesNode } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import { awaitRun, patienceFor } from './await-run.ts';
 import { performAll, reasonsToUndo, verifyAndCommit } from './conclude.ts';
 import type { HostContext, OpenRun } from './context.ts';
 import { deliveryPrimitives } from './deliver.ts';
 import { nodeIsAsBefore } from './expectations.ts';
+import { withLogin } from './health/login.ts';
+import { type Health, readHealth } from './health/reading.ts';
 import { changePrimitives, rebootPrimitives } from './primitives.ts';
 import { propose } from './propose.ts';
-import { rehearse } from './rehearsal.ts';
 import { outsetOf, runRecord } from './run-record.ts';
 import { RunClosed, Transaction } from './transaction.ts';
 import { undoAbandoned, undoOpenRun } from './undo.ts';
-import type { Look } from './verify.ts';
 
 /** For a controller that the reboot would end: it leaves the open run to another process. */
 export type HandOver = (open: OpenRun) => Promise<Partial<Outcome>>;
 
+interface Prospect {
+  facts: Facts;
+  outcome: Outcome;
+  health?: Health;
+  record?: RunRecord;
+}
+
 export async function apply(context: HostContext, handOver?: HandOver): Promise<Outcome> {
   const { host, run, permissions, shell, signal } = context;
-  const reader = new Reader(shell);
-  const look = (): Promise<Look & { record?: RunRecord }> =>
+  const reader = new Reader(shell, () => context.report('rehearsing', "the kubelet's new configuration"));
+  const look = (): Promise<Prospect> =>
     observe(
       reader,
       (facts) => {
         const outcome = propose(run.inventory, host.spec, facts, permissions);
-        return { facts, outcome, record: outcome.plan && runRecord(run, host.spec, outcome.plan, facts) };
+        const { plan } = outcome;
+        const health = plan && touchesNode(plan) ? readHealth(facts) : undefined;
+        return { facts, outcome, health, record: plan && runRecord(run, host.spec, plan, facts) };
       },
       host.spec,
     );
 
-  let { facts, outcome, record } = await look();
-  if (facts.records.unfinishedRun && !facts.records.holder) {
-    const findings = await undoAbandoned(context, facts.records.unfinishedRun);
+  let prospect = await look();
+  const { unfinishedRun, holder } = prospect.facts.records;
+  if (unfinishedRun && !holder) {
+    const findings = await undoAbandoned(context, unfinishedRun);
     if (findings.length > 0) return { status: 'failed', settings: [], findings };
-    ({ facts, outcome, record } = await look());
+    prospect = await look();
   }
-  if (facts.records.holder) throw nodeBusy(facts.records.holder);
-  if (outcome.status === 'changed' && outcome.plan?.rehearsal) {
-    context.report('rehearsing', "the kubelet's new configuration");
-    await rehearse(reader, outcome.plan.rehearsal);
-  }
-  if (outcome.plan?.drains && !signal.aborted) {
+  if (prospect.facts.records.holder) throw nodeBusy(prospect.facts.records.holder);
+  const drains = prospect.outcome.status === 'changed' && prospect.outcome.plan?.drains;
+  if (drains && !signal.aborted) {
     await context.cluster?.drain();
     // That took minutes, and has changed which pods must come back.
-    ({ facts, outcome, record } = await look());
+    prospect = await look();
   }
-  const { plan } = outcome;
-  if (outcome.status !== 'changed' || !plan || !record) return outcome;
-  if (signal.aborted) return { status: 'skipped', settings: outcome.settings, findings: [] };
+  const { facts, record, health } = prospect;
+  if (prospect.outcome.status !== 'changed' || !prospect.outcome.plan || !record) return prospect.outcome;
+  if (signal.aborted) return { status: 'skipped', settings: prospect.outcome.settings, findings: [] };
+  const plan = { ...prospect.outcome.plan, drains };
+  const outcome = { ...prospect.outcome, plan };
 
-  const open = { reader, transaction: new Transaction(shell, run.id), plan, outset: outsetOf(facts) };
+  const outset = { ...outsetOf(facts), health: health && (await withLogin(context, health)) };
+  const open = { reader, transaction: new Transaction(shell, run.id), plan, outset };
   shell.patienceMs = patienceFor(plan, host.timeouts);
   let opened = false;
   try {

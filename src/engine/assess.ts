@@ -1,5 +1,7 @@
 import { diagnose, withWaivers } from '../checks/diagnose.ts';
+import { labelSettings } from '../checks/registration.ts';
 import type { Facts } from '../facts/facts.ts';
+import { nodeBusy } from '../facts/records.ts';
 import type { Outcome } from '../model/result.ts';
 import { type Setting, statusOf } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
@@ -16,8 +18,7 @@ export function settingsOfAll(specs: Spec[], facts: Facts): Setting[] {
 }
 
 /** Wanted against live and next. Known drift outranks a value that could not be checked. */
-export function assess(spec: Spec, facts: Facts): Outcome {
-  const settings = settingsOf(spec, facts);
+export function assess(spec: Spec, facts: Facts, settings = settingsOf(spec, facts)): Outcome {
   const fault = (['drifted', 'unchecked', 'awaiting-reboot'] as const).find((status) =>
     settings.map(statusOf).includes(status),
   );
@@ -33,4 +34,15 @@ export function assess(spec: Spec, facts: Facts): Outcome {
       ),
     ],
   };
+}
+
+/** What `check` finds: the Node's labels count too. */
+export function assessWithLabels(spec: Spec, facts: Facts): Outcome {
+  return assess(spec, facts, [...settingsOf(spec, facts), ...labelSettings(spec, facts)]);
+}
+
+/** What a run has not committed may be undone at any moment, so a node that one holds gets no pass. */
+export function unlessHeld(outcome: Outcome, { records: { holder } }: Facts): Outcome {
+  if (!holder || !['ok', 'awaiting-join'].includes(outcome.status)) return outcome;
+  return { ...outcome, status: 'skipped', findings: [...nodeBusy(holder).findings, ...outcome.findings] };
 }

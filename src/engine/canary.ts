@@ -78,6 +78,7 @@ export async function tryCanary(
     name: canaryName(context.run.id),
     image: JSON.stringify(image),
     millicores: MILLICORES,
+    hostNetwork: !canary.podNetwork,
   });
   await open.transaction.perform({
     call: ['store_canary', canary.manifest, base64(manifest)],

@@ -2,12 +2,15 @@
 import { VITAL_SIGN } from '../checks/index.ts';
 import { observe } from '../facts/facts.ts';
 import type { Reader } from '../facts/reader.ts';
+import { formatSeconds } from '../formats/duration.ts';
 import { error, type Finding, Refusal } from '../model/finding.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
 import type { HostContext, OpenRun } from './context.ts';
-import { changeHolds, type Expectation } from './expectations.ts';
+import { changeHolds, daemonsThatWorked, type Expectation } from './expectations.ts';
+import { lastReading, leaseToOutdo, noWorse } from './health/expectations.ts';
+import { loginFaults } from './health/login.ts';
 import { type Primitive, promotionPrimitives } from './primitives.ts';
 import { proveUse } from './prove-use.ts';
 import { ChangeError, RunClosed } from './transaction.ts';
@@ -30,25 +33,63 @@ export async function verify(
   { host, signal, report }: HostContext,
   { reader }: OpenRun,
   expectation: Expectation,
+  doing?: string,
 ): Promise<Look> {
   signal.throwIfAborted();
-  report('verifying');
+  report('verifying', doing);
   const { objections, last } = await prove(reader, expectation, host.timeouts.verify, signal);
   if (!last || objections.length > 0) throw new Unproven(objections);
   return last;
+}
+
+/** The last reading of the node's health, and with `rollout.soak`, a time in service after it. Throws `Unproven`. */
+async function watch(context: HostContext, open: OpenRun, holds: Expectation, verified: Look): Promise<Look> {
+  const { reader, plan, outset } = open;
+  const { health } = outset;
+  if (!health) return verified;
+  const lease = await leaseToOutdo(reader, verified.facts, health);
+  const staysWell = async (doing: string, soakMs = 0): Promise<Look> => {
+    const expectation = lastReading({ ...holds, staysUp: daemonsThatWorked(outset) }, health, plan, lease, soakMs);
+    const look = await verify(context, open, expectation, doing);
+    const lockedOut = await loginFaults(context, health);
+    if (lockedOut.length > 0) throw new Unproven(lockedOut);
+    return look;
+  };
+  const look = await staysWell('the health of the node and its pods');
+  const { soak } = context.host.rollout;
+  if (soak === 0) return look;
+  const leftOut = (await context.cluster?.uncordon()) ?? [];
+  if (leftOut.length > 0) throw new Unproven(leftOut);
+  return staysWell(`a soak of ${formatSeconds(soak / 1000)}`, soak).catch(async (cause) => {
+    if (cause instanceof Unproven) await drainForUndo(context, open);
+    throw cause;
+  });
+}
+
+/** Pods have come back during the soak. The undo goes on even where they cannot be moved away again. */
+async function drainForUndo({ cluster }: HostContext, { plan }: OpenRun): Promise<void> {
+  if (!plan.drains || !(plan.reboot || plan.undo.some(({ kind }) => kind === 'stop-pods'))) return;
+  await cluster?.drain().catch((cause) => {
+    if (!(cause instanceof Refusal)) throw cause;
+  });
 }
 
 /** Throws where the run has to be undone. `notes` are the plan's findings. */
 export async function verifyAndCommit(context: HostContext, open: OpenRun, notes: Finding[]): Promise<Outcome> {
   const { plan, outset, transaction } = open;
   const holds = (phase: 'trial' | 'final'): Expectation => changeHolds(context.host.spec, plan, outset, phase);
-  let verified = await verify(context, open, holds(plan.trial ? 'trial' : 'final'));
-  const remarks = await proveUse(context, open, verified.facts);
-  const objections = (await context.cluster?.awaitReady(plan)) ?? [];
+  const first = holds(plan.trial ? 'trial' : 'final');
+  let verified = await verify(context, open, noWorse(first, outset.health, plan));
+  const untried = await proveUse(context, open, verified.facts);
+  // Where the node cannot ask the cluster itself, the controller's kubectl has to.
+  const objections = outset.health?.node ? [] : ((await context.cluster?.awaitReady(plan)) ?? []);
   if (objections.length > 0) throw new Unproven(objections);
+  // A trial boot becomes the default only after this, so that a node which goes down meanwhile boots the old entry.
+  verified = await watch(context, open, first, verified);
+  const remarks = [...untried, ...verified.remarks];
   if (plan.trial) {
     await performAll(context, open, promotionPrimitives(plan));
-    verified = await verify(context, open, holds('final'));
+    verified = await verify(context, open, noWorse(holds('final'), outset.health, plan));
   }
   context.signal.throwIfAborted();
   await transaction.commit(verified.facts);

@@ -5,15 +5,27 @@ import type { Plan } from '../model/plan.ts';
 import type { Phase } from '../model/result.ts';
 import type { Host, Spec } from '../model/spec.ts';
 import type { ReconnectingShell } from '../transport/reconnecting.ts';
-import type { Permissions } from './propose.ts';
+import type { TransportError } from '../transport/shell.ts';
+import type { Permissions } from './gate/index.ts';
+import type { Health } from './health/reading.ts';
 import type { Transaction } from './transaction.ts';
 
 /** The host as its cluster sees it. */
-export interface ClusterNode {
+export interface Drainable {
   /** Cordons it and evicts its pods. Throws `Refusal`. */
   drain(): Promise<void>;
   /** For a drained node that was Ready before: gives what stands against it now. */
   awaitReady(plan: Plan): Promise<Finding[]>;
+  /** Puts a node that this run has drained back into service. Gives why it stays out. */
+  uncordon(): Promise<Finding[]>;
+}
+
+/** A way to the host that owes nothing to the run's own connection. */
+export interface FreshLogin {
+  /** Whether the run itself went through the operator's master connection, and so shows nothing of logins. */
+  isShared(): Promise<boolean>;
+  /** Logs in, becomes root, and hangs up. Gives what failed. */
+  attempt(): Promise<TransportError | undefined>;
 }
 
 export interface HostContext {
@@ -22,7 +34,9 @@ export interface HostContext {
   permissions: Permissions;
   shell: ReconnectingShell;
   /** With `rollout.drain`. */
-  cluster?: ClusterNode;
+  cluster?: Drainable;
+  /** Absent under --local. */
+  login?: FreshLogin;
   /** Aborted by Ctrl-C. */
   signal: AbortSignal;
   report(phase: Phase, detail?: string): void;
@@ -35,6 +49,8 @@ export interface Outset extends Pick<Baseline, 'down' | 'awaitingJoin'> {
   /** How many were running. */
   containers: number;
   sandboxImage?: string;
+  /** Absent for a run that only records the inventory, and for one that a release without it has opened. */
+  health?: Health;
 }
 
 /** A run that is open on its node. */

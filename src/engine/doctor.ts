@@ -6,7 +6,7 @@ import { Reader } from '../facts/reader.ts';
 import { type Finding, isError, Refusal } from '../model/finding.ts';
 import type { Outcome } from '../model/result.ts';
 import type { RunFindingId } from '../model/run-findings.ts';
-import { settingsOf } from './assess.ts';
+import { settingsOf, unlessHeld } from './assess.ts';
 import type { HostContext } from './context.ts';
 
 /** These keep the rest of a node from being read, and are a diagnosis in themselves. */
@@ -25,7 +25,10 @@ function verdict(findings: Finding[], otherwise: 'ok' | 'awaiting-join'): Outcom
 export async function doctor({ host: { spec }, shell }: HostContext, upgrade?: number): Promise<Outcome> {
   try {
     return await observe(new Reader(shell), (facts) =>
-      verdict(diagnose(facts, spec, 'doctor', upgrade), facts.next.kubelet.awaitingJoin ? 'awaiting-join' : 'ok'),
+      unlessHeld(
+        verdict(diagnose(facts, spec, 'doctor', upgrade), facts.next.kubelet.awaitingJoin ? 'awaiting-join' : 'ok'),
+        facts,
+      ),
     );
   } catch (cause) {
     if (cause instanceof Refusal && cause.findings.every(({ id }) => DIAGNOSES.includes(id)))

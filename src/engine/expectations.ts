@@ -1,7 +1,6 @@
 // What must hold after a change, and after its undo.
 
 import { isDeepStrictEqual } from 'node:util';
-import type { Check } from '../checks/check.ts';
 import { VITAL_CHECKS, VITAL_SIGN } from '../checks/index.ts';
 import { unitDirectiveSkipped } from '../checks/known/unit-directive-skipped.ts';
 import type { Facts } from '../facts/facts.ts';
@@ -33,7 +32,13 @@ export interface Expectation {
   /** Those that waiting will not cure. */
   fatal?(facts: Facts): Finding[];
   /** Faults from before the run that it may have cured. They are worth a short wait, and no undo. */
-  hopes?: readonly Check[];
+  hopes?: readonly ((facts: Facts) => Finding[])[];
+  /** For how long to go on looking, even though all holds. */
+  watchMs?: number;
+  /** Whether harm may not have shown yet. */
+  tooEarly?(facts: Facts): boolean;
+  /** What to report of the last look, beyond the node's own findings. */
+  remarks?(facts: Facts): Finding[];
 }
 
 function unproven({ key, live, next, evidence, source }: Setting, expected: string): Finding {
@@ -61,7 +66,7 @@ function workedBefore(name: string, before: Facts): boolean {
   return VITAL_SIGN.has(name) ? VITAL_SIGN.get(name)?.(before).length === 0 : !hasFailed(serviceOf(before, name));
 }
 
-function daemonsThatWorked({ awaitingJoin, down }: Outset): string[] {
+export function daemonsThatWorked({ awaitingJoin, down }: Outset): string[] {
   return [CONTAINERD, ...(awaitingJoin ? [] : [KUBELET])].filter((name) => !down.includes(name));
 }
 

@@ -5,18 +5,20 @@ import { NodeFiles } from '../facts/node-files.ts';
 import { Reader } from '../facts/reader.ts';
 import { nodeBusy } from '../facts/records.ts';
 import { error, Refusal } from '../model/finding.ts';
+import { touchesNode } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
 import { apply } from './apply.ts';
-import { assess } from './assess.ts';
+import { assessWithLabels, unlessHeld } from './assess.ts';
 import type { HostContext } from './context.ts';
+import { standingOf } from './health/reading.ts';
 import { otherOwner, propose } from './propose.ts';
 
 function check({ host, run, shell }: HostContext): Promise<Outcome> {
   return observe(
     new Reader(shell),
     (facts) => {
-      const outcome = assess(host.spec, facts);
+      const outcome = unlessHeld(assessWithLabels(host.spec, facts), facts);
       const owner = otherOwner(run.inventory, facts);
       return owner ? { ...outcome, findings: [{ ...owner, severity: 'warning' }, ...outcome.findings] } : outcome;
     },
@@ -30,7 +32,7 @@ function selfCheck({ shell }: HostContext): Promise<Outcome> {
     const { state, holder } = facts.records;
     // In the middle of a run, everything looks like drift.
     if (holder) return { status: 'skipped', settings: [], findings: nodeBusy(holder).findings };
-    if (state) return assess(state.spec, facts);
+    if (state) return assessWithLabels(state.spec, facts);
     throw new Refusal('nothing-recorded', {
       message: 'No run has recorded a spec on this node.',
       remedy: 'Name an inventory.',
@@ -43,10 +45,10 @@ function plan({ host, run, permissions, shell }: HostContext): Promise<Outcome> 
     new Reader(shell),
     (facts) => {
       const { unfinishedRun, holder } = facts.records;
-      return {
-        ...propose(run.inventory, host.spec, facts, permissions),
-        abandoned: unfinishedRun !== undefined && !holder,
-      };
+      if (holder) throw nodeBusy(holder);
+      const outcome = propose(run.inventory, host.spec, facts, permissions);
+      const standing = outcome.plan && touchesNode(outcome.plan) ? standingOf(facts) : undefined;
+      return { ...outcome, standing, abandoned: unfinishedRun !== undefined };
     },
     host.spec,
   );

@@ -1,21 +1,34 @@
 // Whether a canary pod can be tried. A fault that the node had before the run is no reason to undo it.
 import { posix } from 'node:path';
+import { VITAL_SIGN } from '../checks/index.ts';
 import { nextPodLayout } from '../facts/cgroup-drivers.ts';
 import { isRunc } from '../facts/containerd/handlers.ts';
+import { cniDirectory } from '../facts/containerd/live.ts';
+import { sandboxImage } from '../facts/containerd/sandbox-image.ts';
 import type { Facts } from '../facts/facts.ts';
-import { absolute } from '../facts/file-tree.ts';
-import type { Canary } from '../model/plan.ts';
+import { podLimitOf } from '../facts/kubelet/allocatable.ts';
+import { staticPodDirectory } from '../facts/kubelet/static-pods.ts';
+import { CONTAINERD } from '../facts/system.ts';
+import { listIn } from '../model/json.ts';
+import type { Canary, FileChange } from '../model/plan.ts';
 import type { Spec } from '../model/spec.ts';
 
 /** To admit a static pod to a full node, the kubelet evicts another. Pods that have ended count too, to be safe. */
-function isFull({ questions, next: { kubelet } }: Facts): boolean {
-  const { maxPods, podsPerCore } = kubelet.config.values;
-  const byCores = podsPerCore
-    ? Number(podsPerCore) * Number(questions.ask('getconf', '_NPROCESSORS_ONLN').text)
-    : Infinity;
-  const pods = Number(questions.call('count_entries', `${kubelet.rootDirectory}/pods`).text);
+function isFull(facts: Facts): boolean {
+  const pods = Number(facts.questions.call('count_entries', `${facts.next.kubelet.rootDirectory}/pods`).text);
   // A count that cannot be read is NaN, and so counts as full.
-  return !(pods < Math.min(Number(maxPods), byCores));
+  return !(pods < podLimitOf(facts).amount);
+}
+
+/** containerd pulls the sandbox image itself, so the kubelet has no record of it, and would take it for absent. */
+function imageNeedsVerifying(facts: Facts): boolean {
+  const { values } = facts.next.kubelet.config;
+  const policy = values.imagePullCredentialsVerificationPolicy;
+  if (policy !== 'NeverVerifyAllowlistedImages') return policy === 'AlwaysVerify';
+  const repository = sandboxImage(facts)?.replace(/(?::[\w.-]+)?(?:@.*)?$/, '') ?? '';
+  const allows = (entry: string): boolean =>
+    entry.endsWith('/*') ? repository.startsWith(entry.slice(0, -1)) : entry === repository;
+  return !listIn(values, ['preloadedImagesVerificationAllowlist']).map(String).some(allows);
 }
 
 function obstacle(directory: string | undefined, before: Facts, after: Facts): string | undefined {
@@ -25,6 +38,8 @@ function obstacle(directory: string | undefined, before: Facts, after: Facts): s
   if (!directory) return 'the kubelet has no staticPodPath';
   if (after.files.stat(directory)?.kind !== 'directory') return `staticPodPath, ${directory}, is not a directory`;
   if (handler && !isRunc(containerd.defaultHandler, handler)) return `the default handler is ${handler.type}`;
+  if (imageNeedsVerifying(after))
+    return 'imagePullCredentialsVerificationPolicy keeps pods from using the sandbox image';
   const brokenAllAlong = [before, after].every(
     (facts) => !nextPodLayout(facts) || facts.next.kubelet.hazards.length > 0,
   );
@@ -32,13 +47,22 @@ function obstacle(directory: string | undefined, before: Facts, after: Facts): s
   return isFull(after) ? 'the node is full, and the kubelet would evict a pod for it' : undefined;
 }
 
-/** Text says why there can be none. */
-export function planCanary(spec: Spec, before: Facts, after: Facts): Canary | string | undefined {
-  if (spec.verify?.canaryPod === false) return undefined;
-  const { values, mainFile = '/' } = after.next.kubelet.config;
-  const directory = values.staticPodPath ? absolute(String(values.staticPodPath), posix.dirname(mainFile)) : undefined;
-  const { socket, stateDirectory } = after.next.containerd;
-  return (
-    obstacle(directory, before, after) ?? { manifest: `${directory}/provision-canary.yaml`, socket, stateDirectory }
-  );
+/** One is called for where a daemon restarts, or `files` change the pod network. Text says why there can be none. */
+export function planCanary(
+  spec: Spec,
+  before: Facts,
+  after: Facts,
+  restarted: string[],
+  files: FileChange[] = [],
+): Canary | string | undefined {
+  const { containerd } = before;
+  const podNetwork =
+    containerd.cri?.networkFault === undefined &&
+    files.some(({ path }) => posix.dirname(path) === cniDirectory(containerd));
+  if (spec.verify?.canaryPod === false || !(podNetwork || restarted.some((unit) => VITAL_SIGN.has(unit))))
+    return undefined;
+  const directory = staticPodDirectory(after);
+  const { socket, stateDirectory } = restarted.includes(CONTAINERD) ? after.next.containerd : containerd;
+  const manifest = `${directory}/provision-canary.yaml`;
+  return obstacle(directory, before, after) ?? { manifest, socket, stateDirectory, podNetwork };
 }

@@ -3,23 +3,22 @@ import { isDeepStrictEqual } from 'node:util';
 import { cgroupVersionFindings } from '../checks/cgroup-version.ts';
 import { KUBELET_STARTS, RUNTIME_STARTS } from '../checks/index.ts';
 import { criNotAnswering } from '../checks/known/cri-not-answering.ts';
-import { preflight } from '../checks/preflight.ts';
 import { noFallback, rebootObstacles } from '../checks/reboot.ts';
 import { BLS_ENV } from '../facts/boot/entries.ts';
 import { cgroupVersionOn, resolveBoot } from '../facts/boot/index.ts';
 import { type Facts, withFiles } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
+import { planRehearsal } from '../facts/kubelet/rehearsal.ts';
 import { resolveRecords } from '../facts/records.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { digestOf } from '../formats/digest.ts';
 import { grubVariable } from '../formats/grub-script.ts';
-import { type Finding, type Problem, Refusal } from '../model/finding.ts';
+import { type Problem, Refusal } from '../model/finding.ts';
 import { type Baseline, type JournalEntry, type RecordedFile, runFolder } from '../model/journal.ts';
 import {
   type FileChange,
   type Intent,
   type Operation,
-  type Plan,
   REBOOT_REQUIRED,
   type Removal,
   restartedUnits,
@@ -29,15 +28,14 @@ import type { Spec } from '../model/spec.ts';
 import { STATE_FILE } from '../model/state.ts';
 import { previousSpec } from '../steps/step.ts';
 import { settingsOfAll } from './assess.ts';
+import type { Proposal } from './gate/proposal.ts';
 import { withImpact } from './impact.ts';
 import { foresee } from './plan.ts';
 import { refuseIfItBreaks, refuseIfOutdated } from './rollback-runs.ts';
 import { daemonsDown } from './run-record.ts';
 
-export interface Rollback {
-  /** For the report and the gates. What runs is each run's own script. */
-  plan: Plan;
-  findings: Finding[];
+/** Its plan is for the report and the gate. What runs is each run's own script. */
+export interface Rollback extends Proposal {
   /** The node's spec now, and after each run is undone. */
   specs: Spec[];
   restored: FileTree;
@@ -171,11 +169,8 @@ export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolea
   const words = pending.length > 0 ? resolveBoot(onOldFiles).sources.words : undefined;
   const cgroupVersion = words ? cgroupVersionOn(now, words) : now.system.cgroupVersion;
   const after = foresee(onOldFiles, actions, reboots ? cgroupVersion : undefined);
-  const known = faultsAnyway(now, reboots ? [CONTAINERD, KUBELET] : restartedUnits(actions));
-  const findings = [
-    ...preflight({ spec: {}, before: now, after, actions, reboots, settings: [], withdrawn: settings }).filter(
-      ({ id }) => !known.has(id),
-    ),
+  const restarted = reboots ? [CONTAINERD, KUBELET] : restartedUnits(actions);
+  const bootFindings = [
     ...(words && cgroupVersion !== now.system.cgroupVersion ? cgroupVersionFindings(after, cgroupVersion, words) : []),
     ...(words ? [noFallback('The old command line becomes the default untried', 'Have a console at hand.')] : []),
     ...(reboots ? rebootObstacles(now) : []),
@@ -189,8 +184,15 @@ export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolea
       removals: reversals(settingsOfAll(specs, now), settingsOfAll(specs, after)),
       reboot,
       awaitsReboot: pending.length > 0 && !reboots,
+      rehearsal: now.kubelet.healthy ? planRehearsal(now, after, restarted.includes(KUBELET)) : undefined,
     },
-    findings,
+    before: now,
+    after,
+    restarted,
+    settings: [],
+    withdrawn: settings,
+    bootFindings,
+    tolerated: faultsAnyway(now, restarted),
     specs,
     restored,
     earlier: runs.toReversed().flatMap(({ before }) => before.settings),

@@ -1,30 +1,24 @@
 // From a spec and a node's facts to a plan. No I/O.
 import { posix } from 'node:path';
-import { VITAL_SIGN } from '../checks/index.ts';
-import { preflight } from '../checks/preflight.ts';
 import { type Facts, withFiles } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
+import { planRehearsal } from '../facts/kubelet/rehearsal.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
-import type { Finding } from '../model/finding.ts';
-import { type FileChange, type Intent, type Operation, type Plan, restartedUnits, type Stage } from '../model/plan.ts';
+import { type FileChange, type Intent, type Operation, restartedUnits, type Stage } from '../model/plan.ts';
 import { withdrawn } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { bootStep } from '../steps/boot/index.ts';
 import { STEPS } from '../steps/index.ts';
+import { repeatOnOldFiles } from '../steps/restarts.ts';
 import { type Change, previousSpec, type Step } from '../steps/step.ts';
 import { settingsOf } from './assess.ts';
 import { draftFiles } from './draft-files.ts';
+import type { Proposal } from './gate/proposal.ts';
 import { withImpact } from './impact.ts';
 import { inOrder, withAllReasons } from './order.ts';
 import { beforeReboot, planBoot } from './plan-boot.ts';
 import { planCanary } from './plan-canary.ts';
-import { planRehearsal } from './rehearsal.ts';
-
-export interface Planned {
-  plan: Plan;
-  /** An error among them refuses the host. */
-  findings: Finding[];
-}
+import { freshPods } from './plan-pods.ts';
 
 function missingDirectories(changes: FileChange[], files: FileTree): string[] {
   const missing = (path: string): string[] =>
@@ -54,7 +48,7 @@ export function foresee(facts: Facts, actions: Operation[], cgroupVersion = fact
 }
 
 /** Throws `Refusal` where a step cannot even propose files. */
-export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot = false): Planned {
+export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot = false): Proposal {
   const previous = previousSpec(before);
   const drafted = draftFiles(inventory, spec, before);
   const changeFor = (step: Step): Change => {
@@ -70,6 +64,14 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
 
   // The boot step has a stage of its own, since it may have to wait for a trial boot.
   const stages = STEPS.filter((step) => step !== bootStep).map(stageOf);
+  const { intents: bootIntents, ...bootStage } = stageOf(bootStep);
+  const boot = { ...bootStage, actions: withImpact(bootIntents, drafted.after) };
+  const { files: markers, findings, cgroupVersion, ...rebootPlan } = planBoot(changeFor(bootStep), mayReboot);
+  const reboots = rebootPlan.reboot !== undefined;
+  if (reboots || stages.some(({ intents }) => restartedUnits(intents).includes(KUBELET))) {
+    const intents = freshPods(before, drafted.after);
+    stages.push({ files: [], intents, undo: repeatOnOldFiles(intents, before) });
+  }
   const asked = withReloads(
     stages.flatMap(({ intents }) => intents),
     before,
@@ -78,18 +80,12 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
     inOrder(asked).map((intent) => withAllReasons(intent, asked)),
     drafted.after,
   );
-  const { intents: bootIntents, ...bootStage } = stageOf(bootStep);
-  const boot = { ...bootStage, actions: withImpact(bootIntents, drafted.after) };
-  const { files: markers, findings, cgroupVersion, ...rebootPlan } = planBoot(changeFor(bootStep), mayReboot);
   const files = [...stages.flatMap((stage) => stage.files), ...markers];
 
   const after = foresee(drafted.after, actions, cgroupVersion);
   const settings = settingsOf(spec, after);
   const gone = withdrawn(settingsOf(previous, after), settings);
-  const reboots = rebootPlan.reboot !== undefined;
   const restarted = reboots ? [CONTAINERD, KUBELET] : restartedUnits(actions);
-  // On a boot that cannot work, preflight would only find symptoms.
-  const impossible = findings.filter(({ severity }) => severity === 'error');
   return {
     plan: {
       directories: missingDirectories([...files, ...boot.files], before.files),
@@ -103,12 +99,14 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
       boot: boot.files.length + boot.actions.length > 0 ? boot : undefined,
       ...rebootPlan,
       rehearsal: planRehearsal(before, after, restarted.includes(KUBELET)),
-      canary: restarted.some((unit) => VITAL_SIGN.has(unit)) ? planCanary(spec, before, after) : undefined,
+      canary: planCanary(spec, before, after, restarted, files),
       commands: spec.verify?.commands,
     },
-    findings:
-      impossible.length > 0
-        ? impossible
-        : [...preflight({ spec, before, after, actions, reboots, settings, withdrawn: gone }), ...findings],
+    before,
+    after,
+    restarted,
+    settings,
+    withdrawn: gone,
+    bootFindings: findings,
   };
 }

@@ -11,30 +11,38 @@ import { TransportError } from '../transport/shell.ts';
 import { patienceFor } from './await-run.ts';
 import { withForeseen } from './conclude.ts';
 import type { HostContext } from './context.ts';
-import { abandonedIsUndone, rollbackHolds } from './expectations.ts';
+import { abandonedIsUndone, type Expectation, rollbackHolds } from './expectations.ts';
+import { gate, type Verdict } from './gate/index.ts';
+import { lastReading, leaseToOutdo, noWorse } from './health/expectations.ts';
+import { loginFaults, withLogin } from './health/login.ts';
+import { type Health, readHealth } from './health/reading.ts';
 import { planRollback, type Rollback } from './plan-rollback.ts';
-import { verdictOn } from './propose.ts';
 import { type RollbackTarget, runsToUndo } from './rollback-runs.ts';
 import { latestAsSeen, Transaction, type WayBack } from './transaction.ts';
 import { awaitUndo, stateUnknown, undoAbandoned, undoFailed } from './undo.ts';
-import { prove } from './verify.ts';
+import { type Proof, prove } from './verify.ts';
 
 interface Prospect {
   facts: Facts;
   runs: JournalEntry[];
   /** Absent while a run is unfinished, and where there is nothing to undo. */
-  rollback?: Rollback;
+  due?: { rollback: Rollback; verdict: Verdict; health: Health };
 }
 
-function prospectOf({ run, permissions }: HostContext, target: RollbackTarget, facts: Facts): Prospect {
+function prospectOf({ host, run, permissions }: HostContext, target: RollbackTarget, facts: Facts): Prospect {
   const runs = runsToUndo(resolveJournal(facts.files), target);
   const foreign = runs.find(({ inventory }) => inventory !== run.inventory);
   if (foreign && !permissions.takeOver) {
     const message = `Run ${foreign.id} was made from the inventory "${foreign.inventory}", and this one is "${run.inventory}".`;
     throw new Refusal('other-inventory', { message, remedy: 'Roll it back with that inventory, or pass --take-over.' });
   }
-  const due = runs.length > 0 && !facts.records.unfinishedRun;
-  return { facts, runs, rollback: due ? planRollback(runs, facts, permissions.reboot ?? false) : undefined };
+  if (runs.length === 0 || facts.records.unfinishedRun) return { facts, runs };
+  const rollback = planRollback(runs, facts, permissions.reboot ?? false);
+  return {
+    facts,
+    runs,
+    due: { rollback, verdict: gate(rollback, host.spec.waive, permissions), health: readHealth(facts) },
+  };
 }
 
 function wayBackOf({ reboot, awaitsReboot }: Plan): WayBack {
@@ -46,7 +54,7 @@ function wayBackOf({ reboot, awaitsReboot }: Plan): WayBack {
 async function undoRuns(
   context: HostContext,
   { facts, runs }: Prospect,
-  { plan }: Rollback,
+  plan: Plan,
   undone: string[],
 ): Promise<Finding[]> {
   let latest = latestAsSeen(facts);
@@ -65,8 +73,24 @@ async function undoRuns(
   return [];
 }
 
+/** A node that is worse for it fails the host, and so stops the rollout. Nothing is ever put back for that. */
+async function proveRollback(
+  context: HostContext,
+  reader: Reader,
+  holds: Expectation,
+  health: Health,
+  plan: Plan,
+): Promise<Proof> {
+  const { verify } = context.host.timeouts;
+  const first = await prove(reader, noWorse(holds, health, plan), verify);
+  if (first.objections.length > 0 || !first.last) return first;
+  const lease = await leaseToOutdo(reader, first.last.facts, health);
+  const { objections, last } = await prove(reader, lastReading(holds, health, plan, lease), verify);
+  return { objections: [...objections, ...(await loginFaults(context, health))], last };
+}
+
 export async function rollback(context: HostContext, target: RollbackTarget): Promise<Outcome> {
-  const { host, shell, permissions, signal } = context;
+  const { host, shell, signal } = context;
   const reader = new Reader(shell);
   const look = (): Promise<Prospect> => observe(reader, (facts) => prospectOf(context, target, facts));
   const undone: string[] = [];
@@ -94,33 +118,34 @@ export async function rollback(context: HostContext, target: RollbackTarget): Pr
       prospect = await look();
     }
   }
-  const verdictFor = ({ plan, findings }: Rollback): Omit<Outcome, 'settings'> =>
-    verdictOn(plan, findings, prospect.facts, permissions);
-  if (prospect.rollback && verdictFor(prospect.rollback).plan?.drains && !signal.aborted) {
+  const drains = prospect.due?.verdict.status === 'changed' && prospect.due.verdict.plan?.drains;
+  if (drains && !signal.aborted) {
     await context.cluster?.drain();
     prospect = await look();
   }
-  const { facts, runs, rollback: planned } = prospect;
-  if (runs.length > 0 && facts.records.unfinishedRun) throw nodeBusy(facts.records.holder ?? '');
-  if (!planned) return outcome(undone.length > 0 ? 'changed' : 'ok');
-  const { plan } = planned;
-  const verdict = { ...outcome('changed'), ...verdictFor(planned) };
-  if (verdict.status !== 'changed') return verdict;
+  const { facts, runs, due } = prospect;
+  const { records } = facts;
+  if (records.holder || (runs.length > 0 && records.unfinishedRun)) throw nodeBusy(records.holder ?? '');
+  if (!due) return outcome(undone.length > 0 ? 'changed' : 'ok');
+  if (due.verdict.status !== 'changed' || !due.verdict.plan) return { ...outcome('changed'), ...due.verdict };
+  const plan = { ...due.verdict.plan, drains };
+  const verdict = { ...outcome('changed'), ...due.verdict, plan };
+  const health = await withLogin(context, due.health);
   if (signal.aborted) return outcome('skipped');
 
   // From here on Ctrl-C waits: half a rollback is a state that nobody asked for.
   shell.patienceMs = patienceFor(plan, host.timeouts);
   const failed = (findings: Finding[]): Outcome => ({ ...verdict, status: 'failed', findings });
   try {
-    const faults = await undoRuns(context, prospect, planned, undone);
+    const faults = await undoRuns(context, prospect, plan, undone);
     if (faults.length > 0) return failed(faults);
     context.report('verifying');
-    const { objections, last } = await prove(reader, rollbackHolds(planned, facts), host.timeouts.verify);
+    const { objections, last } = await proveRollback(context, reader, rollbackHolds(due.rollback, facts), health, plan);
     if (objections.length > 0) return failed(objections);
     return {
       ...verdict,
       status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed',
-      findings: withForeseen(last?.outcome.findings ?? [], verdict.findings),
+      findings: withForeseen([...(last?.outcome.findings ?? []), ...(last?.remarks ?? [])], verdict.findings),
     };
   } catch (cause) {
     if (cause instanceof TransportError) return failed([stateUnknown(cause)]);

@@ -7,6 +7,8 @@ import { TransportError } from '../transport/shell.ts';
 import { awaitRun } from './await-run.ts';
 import type { HostContext, OpenRun } from './context.ts';
 import type { Expectation } from './expectations.ts';
+import { recovered } from './health/expectations.ts';
+import { loginFaults } from './health/login.ts';
 import { type RunState, Transaction } from './transaction.ts';
 import { prove } from './verify.ts';
 
@@ -77,11 +79,20 @@ export async function undoOpenRun(
       findings: [...causes, undoFailed(message, run.id), ...more],
     });
     if (status !== 'undone') return failed(`The run could not be undone: ${log}`);
-    const { objections, last } = await prove(reader, asBefore, host.timeouts.verify);
-    if (objections.length > 0) return failed('The old files are back, but the node is not as it was.', objections);
+    const { health } = open.outset;
+    const proof = await prove(reader, recovered(asBefore, health, plan), host.timeouts.verify);
+    const { last } = proof;
+    const objections = [...proof.objections, ...(await loginFaults(context, health))];
+    const lost = last?.remarks ?? [];
+    if (objections.length > 0)
+      return failed('The old files are back, but the node is not as it was.', [...objections, ...lost]);
     const settings = last?.outcome.settings ?? [];
     const stillPending = plan.reboot && settings.some((setting) => statusOf(setting) === 'awaiting-reboot');
-    return { status: 'rolled-back', settings, findings: stillPending ? [...causes, UNPROVEN_DEFAULT] : causes };
+    return {
+      status: 'rolled-back',
+      settings,
+      findings: [...causes, ...lost, ...(stillPending ? [UNPROVEN_DEFAULT] : [])],
+    };
   } catch (cause) {
     if (!(cause instanceof TransportError)) throw cause;
     return { status: 'failed', findings: [...known, stateUnknown(cause)] };

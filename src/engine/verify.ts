@@ -20,6 +20,7 @@ const LONGEST_HOPE_MS = 60_000;
 export interface Look {
   facts: Facts;
   outcome: Outcome;
+  remarks: Finding[];
 }
 
 export interface Proof {
@@ -41,6 +42,7 @@ interface Verdict extends Proof {
   invocations: string[];
   /** One of the expectation's `hopes` is still unmet. */
   hoping: boolean;
+  tooEarly: boolean;
 }
 
 /** Whether a started unit has ended. `earlier` is its invocation at the last look. */
@@ -68,7 +70,12 @@ function verdictOf(facts: Facts, expectation: Expectation, earlier: string[]): V
     objections: [exits, unwell, expectation.objections(facts)].find((findings) => findings.length > 0) ?? [],
     invocations: services.map(({ invocation }) => invocation),
     hoping: expectation.hopes?.some((check) => check(facts).length > 0) ?? false,
-    last: { facts, outcome: assess(expectation.spec, { ...facts, records }) },
+    tooEarly: expectation.tooEarly?.(facts) ?? false,
+    last: {
+      facts,
+      outcome: assess(expectation.spec, { ...facts, records }),
+      remarks: expectation.remarks?.(facts) ?? [],
+    },
   };
 }
 
@@ -80,9 +87,12 @@ export async function prove(
   signal?: AbortSignal,
 ): Promise<Proof> {
   const start = Date.now();
-  const stayUpMs = expectation.staysUp.length > 0 ? STAY_UP_MS : 0;
-  let verdict: Verdict = { objections: [], fatal: [], invocations: [], hoping: false };
+  const { staysUp, watchMs } = expectation;
+  // A watch follows a verify, in which the units have shown that they stay up.
+  const stayUpMs = staysUp.length > 0 && watchMs === undefined ? STAY_UP_MS : 0;
+  let verdict: Verdict = { objections: [], fatal: [], invocations: [], hoping: false, tooEarly: false };
   let goodSince: number | undefined;
+  let lastGood = start;
   for (;;) {
     const lookedAt = Date.now();
     try {
@@ -91,15 +101,18 @@ export async function prove(
       if (!(cause instanceof Refusal)) throw cause;
       verdict = { ...verdict, objections: cause.findings };
     }
-    const { fatal, objections, hoping, last } = verdict;
+    const { fatal, objections, hoping, tooEarly, last } = verdict;
     if (fatal.length > 0) return { objections: fatal, last };
     goodSince = objections.length > 0 ? undefined : (goodSince ?? lookedAt);
     const elapsed = Date.now() - start;
-    const settled = goodSince !== undefined && lookedAt - goodSince >= stayUpMs;
+    const watching = lookedAt - start < (watchMs ?? 0);
+    // Whatever goes wrong late in a long watch gets the whole time to right itself.
+    if (goodSince !== undefined && watching) lastGood = Date.now();
+    const settled = goodSince !== undefined && lookedAt - goodSince >= stayUpMs && !watching && !tooEarly;
     if (settled && !(hoping && elapsed < Math.min(timeoutMs, LONGEST_HOPE_MS))) return verdict;
-    if (goodSince === undefined && elapsed > timeoutMs) return verdict;
+    if (goodSince === undefined && Date.now() - lastGood > timeoutMs) return verdict;
     // A node that is slow to answer is busy starting its daemons, and is left half of its time for that.
-    const pause = goodSince === undefined ? Math.min(Date.now() - lookedAt, LONGEST_PAUSE_MS) : 0;
+    const pause = goodSince === undefined || watching ? Math.min(Date.now() - lookedAt, LONGEST_PAUSE_MS) : 0;
     await sleep(Math.max(POLL_MS, pause), undefined, { signal });
   }
 }

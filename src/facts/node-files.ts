@@ -7,6 +7,8 @@ const MAX_ROUNDS = 64;
 /** The node's shell takes time by the square of a request's paths. */
 const PATHS_PER_REQUEST = 250;
 
+type Unasked = Map<string, () => Promise<Answer>>;
+
 /** The files of one node at one time. Each is fetched once, when a rule first asks for it. */
 export class NodeFiles {
   private readonly entries = new Map<string, Entry | null>();
@@ -21,35 +23,40 @@ export class NodeFiles {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const missed = new Map<string, Set<Query>>();
       const miss = (query: Query, path: string): void => void missed.set(path, new Set(missed.get(path)).add(query));
-      const unasked = new Map<string, () => Promise<Answer>>();
-      const complete = (): boolean => missed.size + unasked.size === 0;
+      const unasked: Unasked = new Map();
+      const rehearsals: Unasked = new Map();
+      const complete = (): boolean => missed.size + unasked.size + rehearsals.size === 0;
       try {
         const files = new FileTree({ entries: this.entries, listings: this.listings, miss });
-        const result = compute(files, this.questions(unasked));
+        const result = compute(files, this.questions(unasked, rehearsals));
         if (complete()) return result;
       } catch (cause) {
         // A verdict that was reached without all the files means nothing.
         if (complete()) throw cause;
       }
       for (const queries of missed.values()) if (queries.size > 1) queries.delete('stat');
+      const due = missed.size + unasked.size > 0 ? unasked : rehearsals;
+      if (due === rehearsals) this.reader.onRehearsal();
       await Promise.all([
         this.fetch([...missed].flatMap(([path, queries]) => [...queries].map((query) => ({ query, path })))),
-        ...[...unasked].map(async ([key, ask]) => void this.answers.set(key, await ask())),
+        ...[...due].map(async ([key, ask]) => void this.answers.set(key, await ask())),
       ]);
     }
     const message = `The configuration's directories or imports nest more than ${MAX_ROUNDS} deep.`;
     throw new Refusal('nesting-too-deep', { message, remedy: 'Flatten them.' });
   }
 
-  private questions(unasked: Map<string, () => Promise<Answer>>): Questions {
-    const recall = (words: string[], ask: () => Promise<Answer>): Answer => {
+  private questions(unasked: Unasked, rehearsals: Unasked): Questions {
+    const recall = (among: Unasked, words: string[], ask: () => Promise<Answer>): Answer => {
       const key = JSON.stringify(words);
-      if (!this.answers.has(key)) unasked.set(key, ask);
+      if (!this.answers.has(key)) among.set(key, ask);
       return this.answers.get(key) ?? { ok: false, text: '' };
     };
+    const calling = (words: string[]) => async (): Promise<Answer> => answerIn(await this.reader.call(...words));
     return {
-      ask: (...words) => recall(words, () => this.reader.ask(...words)),
-      call: (...words) => recall(words, async () => answerIn(await this.reader.call(...words))),
+      ask: (...words) => recall(unasked, words, () => this.reader.ask(...words)),
+      call: (...words) => recall(unasked, words, calling(words)),
+      rehearse: (...words) => recall(rehearsals, words, calling(words)),
     };
   }
 

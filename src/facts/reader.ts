@@ -19,6 +19,8 @@ export function answerIn({ code, stdout, stderr }: Reply): Answer {
 export interface Questions {
   ask(...words: string[]): Answer;
   call(...words: string[]): Answer;
+  /** Like `call`, for the kubelet's rehearsal. It is made only once nothing else is missing, so only on the real input. */
+  rehearse(...words: string[]): Answer;
 }
 
 const prepared = new WeakSet<Shell>();
@@ -27,12 +29,15 @@ const prepared = new WeakSet<Shell>();
 export class Reader {
   private readonly remembered = new Map<string, Promise<Answer>>();
 
-  constructor(private readonly shell: Shell) {
-    if (!prepared.has(shell)) shell.load(shellLibrary('read', 'cri', 'rehearse'));
+  constructor(
+    private readonly shell: Shell,
+    readonly onRehearsal: () => void = () => {},
+  ) {
+    if (!prepared.has(shell)) shell.load(shellLibrary('read', 'cri', 'cluster', 'rehearse'));
     prepared.add(shell);
   }
 
-  /** Calls a function of read.sh, cri.sh or rehearse.sh, or a program that cannot hang. The node sets it no time limit. */
+  /** Calls a function of the library above, or a program that cannot hang. The node sets it no time limit. */
   call(...words: string[]): Promise<Reply> {
     return this.shell.run(words);
   }

@@ -17,6 +17,7 @@ import { startMarkerOf } from './systemd/service.ts';
 import { resolveUnit } from './systemd/unit.ts';
 
 const READ = [
+  '/proc/sys/kernel/hostname',
   ...[USUAL_CONFIG, DEFAULT_MAIN_FILE, '/etc/default/kubelet', '/etc/sysconfig/kubelet'],
   ...['kubeadm-flags.env', 'cpu_manager_state', 'memory_manager_state'].map((name) => `/var/lib/kubelet/${name}`),
 ];

@@ -1,13 +1,19 @@
 // Which hosts change next. No I/O.
 import type { Host, Quota } from '../model/spec.ts';
 
-export type Member = Pick<Host, 'name' | 'rollout'> & { controlPlane?: boolean };
+export interface Member extends Pick<Host, 'name' | 'rollout'> {
+  controlPlane?: boolean;
+  /** Equal for hosts with the same plan. One that has none needs no canary, and is none. */
+  kind?: string;
+  /** Its turn takes it out of service. */
+  drains?: boolean;
+}
 
 export class Batches {
   private readonly sizes = new Map<string, number>();
 
   /** `all` are the hosts that the command is for, with changes or without. */
-  constructor(all: Member[]) {
+  constructor(private readonly all: Member[]) {
     for (const { rollout } of all) {
       for (const key of ['canary', 'batch'] as const) {
         const scope = `${key} ${rollout[key].layer}`;
@@ -21,33 +27,51 @@ export class Batches {
     return controlPlane ? 1 : this.count('batch', rollout.batch);
   }
 
-  /** Never empty while a host waits. `changed` are those that have succeeded, so a canary that fails is followed by another. */
-  next<T extends Member>(waiting: T[], changed: Member[]): T[] {
+  /** Those of the `unavailable` hosts that count against the batch of `host`: they have its role, and its `batch`. */
+  unavailableBeside(host: Member, unavailable: Set<string>): Member[] {
+    return this.all.filter(
+      ({ name, rollout, controlPlane }) =>
+        unavailable.has(name) &&
+        rollout.batch.layer === host.rollout.batch.layer &&
+        !controlPlane === !host.controlPlane,
+    );
+  }
+
+  /**
+   * `changed` are those that have succeeded, so a canary that fails is followed by another. `unavailable` names the
+   * hosts that are NotReady or cordoned. The batch is empty only where they leave no room for any drain.
+   */
+  next<T extends Member>(waiting: T[], changed: Member[], unavailable = new Set<string>()): T[] {
     const workers = waiting.filter((host) => !host.controlPlane);
-    const queue = workers.length > 0 ? workers : waiting;
+    const takesOut = ({ name, drains }: Member): boolean => drains === true && !unavailable.has(name);
+    const mayJoin = (host: Member, batch: Member[]): boolean =>
+      !takesOut(host) ||
+      this.unavailableBeside(host, unavailable).length + batch.filter(takesOut).length <
+        this.count('batch', host.rollout.batch);
+    const queue = (workers.length > 0 ? workers : waiting).filter((host) => mayJoin(host, []));
     const canaries = this.canariesAmong(queue, changed);
     const batch: T[] = [];
     let room = Infinity;
     for (const host of canaries.length > 0 ? canaries : queue) {
-      if (batch.length >= Math.min(room, this.limitOf(host))) continue;
+      if (batch.length >= Math.min(room, this.limitOf(host)) || !mayJoin(host, batch)) continue;
       room = Math.min(room, this.limitOf(host));
       batch.push(host);
     }
     return batch;
   }
 
-  /** The first hosts of each layer, as many as it still lacks. */
+  /** The first hosts of each layer, as many as it still lacks. One plan goes at a time, since two may share a fault. */
   private canariesAmong<T extends Member>(queue: T[], changed: Member[]): T[] {
+    const scopeOf = ({ rollout, kind }: Member): string => `${rollout.canary.layer} ${kind}`;
     const taken = new Map<string, number>();
     const canaries: T[] = [];
-    for (const { rollout } of changed) taken.set(rollout.canary.layer, (taken.get(rollout.canary.layer) ?? 0) + 1);
-    for (const host of queue) {
-      const { canary } = host.rollout;
-      const before = taken.get(canary.layer) ?? 0;
-      if (before < this.count('canary', canary)) canaries.push(host);
-      taken.set(canary.layer, before + 1);
+    for (const host of changed) taken.set(scopeOf(host), (taken.get(scopeOf(host)) ?? 0) + 1);
+    for (const host of queue.filter(({ kind }) => kind !== undefined)) {
+      const before = taken.get(scopeOf(host)) ?? 0;
+      if (before < this.count('canary', host.rollout.canary)) canaries.push(host);
+      taken.set(scopeOf(host), before + 1);
     }
-    return canaries;
+    return canaries.filter(({ kind }) => kind === canaries[0]?.kind);
   }
 
   private count(key: 'canary' | 'batch', { amount, layer }: Quota): number {

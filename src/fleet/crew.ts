@@ -1,20 +1,21 @@
 // Runs tasks on hosts, a limited number at a time, over connections that they share where they can.
 import pLimit from 'p-limit';
-import type { HostContext } from '../engine/context.ts';
+import type { FreshLogin, HostContext } from '../engine/context.ts';
+import type { Permissions } from '../engine/gate/index.ts';
 import { outcomeOf, type Task } from '../engine/host.ts';
-import type { Permissions } from '../engine/propose.ts';
 import { areOneMachine, readMachine } from '../facts/machine.ts';
 import { Reader } from '../facts/reader.ts';
 import type { Run } from '../model/journal.ts';
 import { remember } from '../model/remember.ts';
 import type { HostResult, Outcome, ProgressEvent } from '../model/result.ts';
-import type { Host } from '../model/spec.ts';
+import type { Host, Rollout } from '../model/spec.ts';
 import type { Connector } from '../transport/connector.ts';
 import { ReconnectingShell } from '../transport/reconnecting.ts';
+import { TransportError } from '../transport/shell.ts';
 import { Drain } from './drain.ts';
 import { Kubectl } from './kubectl.ts';
 
-export interface CrewOptions extends Omit<Permissions, 'drain'> {
+export interface CrewOptions extends Omit<Permissions, 'drain' | 'nodeName'> {
   concurrency: number;
   /** The one host is this machine. */
   local: boolean;
@@ -23,6 +24,8 @@ export interface CrewOptions extends Omit<Permissions, 'drain'> {
 }
 
 const SKIPPED: Outcome = { status: 'skipped', settings: [], findings: [] };
+
+const clusterOf = ({ kubeconfig, context }: Rollout): string => JSON.stringify([kubeconfig, context]);
 
 export class Crew {
   /** By cluster. */
@@ -51,8 +54,9 @@ export class Crew {
     try {
       // It travels with the task's first questions.
       const machine = readMachine(new Reader(shell)).catch(() => undefined);
-      const permissions = { ...this.options, drain: host.rollout.drain };
-      const outcome = await outcomeOf(() => task({ host, run: this.run, permissions, shell, signal, report }));
+      const permissions = { ...this.options, drain: host.rollout.drain, nodeName: host.nodeName };
+      const login = this.options.local ? undefined : this.loginTo(host);
+      const outcome = await outcomeOf(() => task({ host, run: this.run, permissions, shell, login, signal, report }));
       return { name: host.name, ...outcome, machine: await machine };
     } finally {
       shell.close();
@@ -76,9 +80,23 @@ export class Crew {
   /** By a run that was interrupted. A cluster that cannot be asked is only in the way once a drain is due. */
   async isLeftCordoned({ rollout, nodeName }: Host): Promise<boolean> {
     if (!rollout.drain) return false;
-    const key = JSON.stringify([rollout.kubeconfig, rollout.context]);
-    const marked = remember(this.marked, key, () => new Kubectl(rollout).marked().catch((): string[] => []));
+    const marked = remember(this.marked, clusterOf(rollout), () =>
+      new Kubectl(rollout).marked().catch((): string[] => []),
+    );
     return (await marked).includes(nodeName);
+  }
+
+  /** The names of those that are NotReady or cordoned now. A cluster that cannot be asked fails the drain itself. */
+  async unavailableAmong(hosts: Host[]): Promise<Set<string>> {
+    const byCluster = new Map<string, Promise<string[]>>();
+    const names = new Set<string>();
+    for (const { name, nodeName, rollout } of hosts.filter((host) => host.rollout.drain)) {
+      const nodes = remember(byCluster, clusterOf(rollout), () =>
+        new Kubectl(rollout).unavailable().catch((): string[] => []),
+      );
+      if ((await nodes).includes(nodeName)) names.add(name);
+    }
+    return names;
   }
 
   /** Where that cannot be told, they count as one. */
@@ -90,6 +108,17 @@ export class Crew {
       first.close();
       second.close();
     }
+  }
+
+  private loginTo({ ssh, timeouts }: Host): FreshLogin {
+    return {
+      isShared: () => this.connector.isShared(ssh, timeouts.connect),
+      attempt: () =>
+        this.connector.connectAfresh(ssh, timeouts.connect).then(
+          (shell) => void shell.close(),
+          (cause) => (cause instanceof TransportError ? cause : Promise.reject(cause)),
+        ),
+    };
   }
 
   private shellTo({ ssh, timeouts }: Host): ReconnectingShell {

@@ -1,6 +1,6 @@
 // One host's way out of service, and back.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ClusterNode, HostContext } from '../engine/context.ts';
+import type { Drainable, HostContext } from '../engine/context.ts';
 import { readMachine } from '../facts/machine.ts';
 import { Reader } from '../facts/reader.ts';
 import { KUBELET } from '../facts/system.ts';
@@ -13,12 +13,14 @@ const POLL_MS = 2000;
 /** The node is proven to be as declared, or as it was. */
 const WHOLE: Status[] = ['ok', 'changed', 'awaiting-reboot', 'rolled-back'];
 
+const WHEN_DOWN = 'With --disrupt, a node whose kubelet or control plane is down is repaired without a drain.';
+
 function reasonIn(cause: unknown): string {
   if (cause instanceof KubectlError) return cause.message;
   throw cause;
 }
 
-export class Drain implements ClusterNode {
+export class Drain implements Drainable {
   /** Set once this run has begun to drain the node. */
   private before: NodeView | undefined;
   private readonly reader: Reader;
@@ -34,7 +36,7 @@ export class Drain implements ClusterNode {
     const { host, run, signal, report } = this.context;
     const refusal = (reason: string, remedy: string): Refusal =>
       new Refusal('drain-failed', { message: `${host.nodeName} was not drained: ${reason}`, remedy });
-    const findIt = 'Check nodeName, rollout.kubeconfig and rollout.context.';
+    const findIt = `Check nodeName, rollout.kubeconfig and rollout.context. ${WHEN_DOWN}`;
     report('draining');
     const node = await this.kubectl
       .node(host.nodeName)
@@ -45,14 +47,17 @@ export class Drain implements ClusterNode {
     this.before = node;
     try {
       if (!node.cordon) await this.kubectl.cordon(node.name, run.id);
-      await this.kubectl.drain(node.name, host.timeouts.drain, signal);
+      await this.withHeartbeats(this.kubectl.drain(node.name, host.timeouts.drain, signal));
       const drained = await this.kubectl.node(node.name);
       if (!drained.cordon) throw refusal('someone lifted the cordon meanwhile.', 'Run the command again.');
       // The old kubelet has gone on posting meanwhile.
       this.before = { ...node, heartbeat: drained.heartbeat };
     } catch (cause) {
       if (!signal.aborted)
-        throw refusal(reasonIn(cause), 'Mend that, or raise timeouts.drain. Nothing was written to the node.');
+        throw refusal(
+          reasonIn(cause),
+          `Mend that, or raise timeouts.drain. Nothing was written to the node. ${WHEN_DOWN}`,
+        );
     }
   }
 
@@ -74,8 +79,12 @@ export class Drain implements ClusterNode {
       : [];
   }
 
+  uncordon(): Promise<Finding[]> {
+    return this.release({ status: 'changed', findings: [] }, false);
+  }
+
   /** Lifts our cordon, which is this run's or, with `leftOver`, an interrupted one's. Gives why it stays. */
-  async release({ status, findings }: Outcome, leftOver: boolean): Promise<Finding[]> {
+  async release({ status, findings }: Pick<Outcome, 'status' | 'findings'>, leftOver: boolean): Promise<Finding[]> {
     const name = this.context.host.nodeName;
     const untouched = status === 'skipped' || (status === 'refused' && findings[0]?.id !== 'node-busy');
     // Not by the label, which outlasts a `kubectl uncordon`.
@@ -98,6 +107,12 @@ export class Drain implements ClusterNode {
     } catch (cause) {
       return stays(cause instanceof Error ? cause.message : `${cause}`);
     }
+  }
+
+  /** A drain can outlast timeouts.confirm, and a run may be open meanwhile. */
+  private async withHeartbeats(work: Promise<void>): Promise<void> {
+    const heartbeat = setInterval(() => readMachine(this.reader).catch(() => {}), POLL_MS);
+    await work.finally(() => clearInterval(heartbeat));
   }
 
   private async isThisMachine({ bootId }: NodeView): Promise<boolean> {

@@ -10,7 +10,7 @@ import type { Host, Inventory } from '../model/spec.ts';
 import { Connector, type Patience, type Secrets } from '../transport/connector.ts';
 import { Crew, type CrewOptions } from './crew.ts';
 import { rollbackOnFleet } from './rollback.ts';
-import { rollOut } from './rollout.ts';
+import { type RunBatch, rollOut, waitsForQuorum } from './rollout.ts';
 import { refuseTwins } from './twins.ts';
 
 export type Job =
@@ -54,14 +54,14 @@ function inBatches(
   surveyed: HostResult[],
   due: (result: HostResult) => boolean,
 ): Promise<HostResult[]> {
-  return rollOut(hosts, surveyed, due, (batch, mayBegin, onEnd) =>
+  const run: RunBatch = (batch, mayBegin, onEnd) =>
     crew.map(batch, async (host) => {
       if (!mayBegin()) return;
       const result = await crew.perform(crew.draining(task), host);
       crew.announce(host, 'done', result.status);
       onEnd(result);
-    }),
-  );
+    });
+  return rollOut(hosts, surveyed, due, run, () => crew.unavailableAmong(hosts));
 }
 
 async function applyOnFleet(crew: Crew, hosts: Host[]): Promise<HostResult[]> {
@@ -70,8 +70,11 @@ async function applyOnFleet(crew: Crew, hosts: Host[]): Promise<HostResult[]> {
   const cordoned = new Set(
     (await crew.map(hosts, async (host) => ((await crew.isLeftCordoned(host)) ? [host.name] : []))).flat(),
   );
-  const due = ({ name, status, abandoned }: HostResult): boolean =>
-    status === 'changed' || abandoned === true || (status === 'ok' && cordoned.has(name));
+  const due = (result: HostResult): boolean =>
+    result.status === 'changed' ||
+    waitsForQuorum(result) ||
+    result.abandoned === true ||
+    (result.status === 'ok' && cordoned.has(result.name));
   return inBatches(crew, TASKS.apply, hosts, await survey(crew, TASKS.plan, hosts, due), due);
 }
 

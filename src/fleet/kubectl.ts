@@ -1,7 +1,7 @@
 // The few things that a rollout asks of a cluster.
 import { redact } from '../formats/redact.ts';
 import { runProgram } from '../formats/run-program.ts';
-import { getIn, type Json, type JsonObject } from '../model/json.ts';
+import { getIn, type Json, type JsonObject, listIn } from '../model/json.ts';
 import type { Rollout } from '../model/spec.ts';
 
 /** The API server records who set each field, which is how our cordons are told from all others. */
@@ -21,11 +21,9 @@ export interface NodeView {
   cordon?: 'ours' | 'theirs';
 }
 
-const listAt = (object: Json, ...path: string[]): Json[] => [getIn(object, path) ?? []].flat();
-
 export function nodeView(node: Json): NodeView {
-  const ready = listAt(node, 'status', 'conditions').find((condition) => getIn(condition, ['type']) === 'Ready');
-  const managers = listAt(node, 'metadata', 'managedFields')
+  const ready = listIn(node, ['status', 'conditions']).find((condition) => getIn(condition, ['type']) === 'Ready');
+  const managers = listIn(node, ['metadata', 'managedFields'])
     .filter((entry) => getIn(entry, ['fieldsV1', 'f:spec', 'f:unschedulable']))
     .map((entry) => getIn(entry, ['manager']));
   const owner = managers.length > 0 && managers.every((manager) => manager === MANAGER) ? 'ours' : 'theirs';
@@ -51,6 +49,15 @@ export class Kubectl {
     return (
       await this.run(['get', 'nodes', `--selector=${LABEL}`, '--output=jsonpath={.items[*].metadata.name}'])
     ).split(' ');
+  }
+
+  /** The names of the nodes that are NotReady or cordoned. */
+  async unavailable(): Promise<string[]> {
+    const row = '{.metadata.name} {.status.conditions[?(@.type=="Ready")].status} {.spec.unschedulable}{"\\n"}';
+    const rows = (await this.run(['get', 'nodes', `--output=jsonpath={range .items[*]}${row}{end}`])).split('\n');
+    return rows
+      .map((line) => line.split(' '))
+      .flatMap(([name = '', ready, cordoned]) => (ready === 'True' && cordoned !== 'true' ? [] : name));
   }
 
   cordon(name: string, run: string): Promise<void> {

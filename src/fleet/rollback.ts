@@ -54,7 +54,8 @@ export async function rollbackOnFleet(
 
 function hasWork(journal: Journal, target: RollbackTarget): boolean {
   try {
-    return runsToUndo(journal, target).length > 0;
+    // A host that another run holds is refused in its turn, and never passes for `ok`.
+    return runsToUndo(journal, target).length > 0 || journal.runs.some(({ status }) => status === 'open');
   } catch (cause) {
     // The host's own turn reports it.
     if (cause instanceof Refusal) return true;

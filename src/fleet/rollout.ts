@@ -1,8 +1,10 @@
 // Takes the hosts that have work through it in batches, and stops in time.
-import { type Finding, warning } from '../model/finding.ts';
+import { withWaivers } from '../checks/diagnose.ts';
+import { type Finding, isError, warning } from '../model/finding.ts';
 import type { HostResult, Status } from '../model/result.ts';
 import type { Host } from '../model/spec.ts';
 import { Batches, type Member } from './batches.ts';
+import { planKinds } from './plan-kinds.ts';
 
 /** Nothing was changed, so these neither stop a rollout nor count as its canary. */
 const IDLE: Status[] = ['ok', 'skipped'];
@@ -14,13 +16,40 @@ export type RunBatch = (
   onEnd: (result: HostResult) => void,
 ) => Promise<unknown>;
 
-/** A host that cannot be read may be a control-plane node that is down. A change to a second one could cost the quorum. */
-function heldBack(member: Host & Member, unreachable: Host[]): Finding | undefined {
-  const peer = unreachable.find(({ groups }) => groups.join() === member.groups.join());
-  if (!member.controlPlane || !peer) return undefined;
-  return warning('control-plane-unsure', {
+type Participant = Host & Member & Pick<HostResult, 'standing'>;
+
+/** The gate has held it back for another etcd member, which this very rollout may repair. */
+export function waitsForQuorum({ status, findings }: HostResult): boolean {
+  return status === 'skipped' && findings.some((finding) => finding.id === 'control-plane-unsure' && isError(finding));
+}
+
+/** Where etcd cannot say who its members are, a host that cannot be read may be one, and be down. */
+function heldBack({ controlPlane, standing, groups, spec }: Participant, unreachable: Host[]): Finding | undefined {
+  const peer = unreachable.find((other) =>
+    groups.length + other.groups.length === 0 ? true : other.groups.some((group) => groups.includes(group)),
+  );
+  if (!controlPlane || standing?.runsEtcd || !peer) return undefined;
+  const finding = warning('control-plane-unsure', {
     message: `This is a control-plane node, and ${peer.name}, which may be another, cannot be reached.`,
     remedy: `Bring ${peer.name} back, or leave it out with --limit.`,
+  });
+  return withWaivers([finding], spec).find(({ waived }) => waived === undefined);
+}
+
+function noRoom(unavailable: Member[]): Finding {
+  return warning('too-many-unavailable', {
+    message: `rollout.batch leaves no room for a drain, since these hosts are NotReady or cordoned already: ${unavailable.map(({ name }) => name).join(', ')}.`,
+    remedy: 'Bring them back into service, raise rollout.batch, or leave them out with --limit.',
+  });
+}
+
+function stoppedOver(failed: Member[]): Finding {
+  const goOn = failed.some(({ controlPlane }) => controlPlane)
+    ? 'No failure is allowed in the control plane.'
+    : 'rollout.maxFailures lets it go on.';
+  return warning('rollout-stopped', {
+    message: `The rollout stopped over ${failed.map(({ name }) => name).join(', ')}.`,
+    remedy: `Mend that, and run the command again. ${goOn}`,
   });
 }
 
@@ -31,40 +60,67 @@ const skipped = (name: string, reason: Finding): HostResult => ({
   findings: [reason],
 });
 
-/** `surveyed` has a result for each of `hosts`. Those of the hosts that are `due` are replaced. */
+function participants(hosts: Host[], surveyed: HostResult[]): Participant[] {
+  const kinds = planKinds(surveyed);
+  return hosts.map((host, index) => ({
+    ...host,
+    controlPlane: surveyed[index]?.machine?.controlPlane || surveyed[index]?.standing?.runsEtcd,
+    standing: surveyed[index]?.standing,
+    kind: kinds[index]?.kind,
+    drains: host.rollout.drain && kinds[index]?.disruptive,
+  }));
+}
+
+/** A well worker is the better canary. In the control plane the others have to wait for the one that is down. */
+function turnOf({ controlPlane, standing }: Participant): number {
+  return Number(Boolean(standing?.unwell) !== Boolean(controlPlane));
+}
+
+/**
+ * `surveyed` has a result for each of `hosts`. Those of the hosts that are `due` are replaced. `findUnavailable` gives
+ * the names of the hosts that are NotReady or cordoned.
+ */
 export async function rollOut(
   hosts: Host[],
   surveyed: HostResult[],
   due: (result: HostResult) => boolean,
   run: RunBatch,
+  findUnavailable: () => Promise<Set<string>>,
 ): Promise<HostResult[]> {
-  const members = hosts.map((host, index) => ({ ...host, controlPlane: surveyed[index]?.machine?.controlPlane }));
+  const members = participants(hosts, surveyed);
   const batches = new Batches(members);
   const maxFailures = hosts[0]?.rollout.maxFailures ?? 0;
   const results = new Map<string, HostResult>();
-  const [changed, failed]: [Member[], string[]] = [[], []];
-  const mayBegin = (): boolean => failed.length <= maxFailures;
+  const [changed, failed]: [Member[], Member[]] = [[], []];
+  const mayBegin = (): boolean => failed.length <= maxFailures && !failed.some(({ controlPlane }) => controlPlane);
 
-  let waiting = members.filter((_, index) => due(surveyed[index] as HostResult));
+  let waiting = members.filter((_, index) => due(surveyed[index] as HostResult)).sort((a, b) => turnOf(a) - turnOf(b));
   const unreachable = hosts.filter((_, index) => surveyed[index]?.status === 'unreachable');
   for (const member of waiting) {
     const reason = heldBack(member, unreachable);
     if (reason) results.set(member.name, skipped(member.name, reason));
   }
   waiting = waiting.filter(({ name }) => !results.has(name));
+  const held: Participant[] = [];
   while (waiting.length > 0 && mayBegin()) {
-    const batch = new Set(batches.next(waiting, changed));
-    waiting = waiting.filter((host) => !batch.has(host));
-    await run([...batch], mayBegin, (result) => {
+    const unavailable = waiting.some(({ drains }) => drains) ? await findUnavailable() : new Set<string>();
+    const batch = batches.next(waiting, changed, unavailable);
+    if (batch.length === 0) {
+      const reason = noRoom(members.filter(({ name }) => unavailable.has(name)));
+      for (const { name } of waiting) results.set(name, skipped(name, reason));
+      break;
+    }
+    waiting = waiting.filter((host) => !batch.includes(host));
+    await run(batch, mayBegin, (result) => {
+      const member = batch.find(({ name }) => name === result.name) as Participant;
       results.set(result.name, result);
-      if (COMMITTED.includes(result.status)) changed.push(...[...batch].filter(({ name }) => name === result.name));
-      else if (!IDLE.includes(result.status)) failed.push(result.name);
+      if (waitsForQuorum(result)) held.push(member);
+      else if (!IDLE.includes(result.status)) (COMMITTED.includes(result.status) ? changed : failed).push(member);
+      // That may have been the member that they were waiting for.
+      if (COMMITTED.includes(result.status)) waiting.push(...held.splice(0));
     });
   }
-
-  const stopped = warning('rollout-stopped', {
-    message: `The rollout stopped over ${failed.join(', ')}.`,
-    remedy: 'Mend that, and run the command again. rollout.maxFailures lets it go on.',
-  });
-  return surveyed.map((result) => results.get(result.name) ?? (due(result) ? skipped(result.name, stopped) : result));
+  return surveyed.map(
+    (result) => results.get(result.name) ?? (due(result) ? skipped(result.name, stoppedOver(failed)) : result),
+  );
 }

@@ -13,3 +13,9 @@ export function parseQuantity(text: string): number | undefined {
   const exponent = DECIMAL_EXPONENTS[suffix];
   return Number(exponent === undefined ? amount + suffix : `${amount}e${exponent}`);
 }
+
+/** Bytes, rounded for a person: 512Mi, 1.5Gi. */
+export function formatAmount(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(Math.abs(bytes), 1)) / 10), 6);
+  return `${Number((bytes / 1024 ** power).toFixed(1))}${power > 0 ? `${'KMGTPE'[power - 1]}i` : ''}`;
+}

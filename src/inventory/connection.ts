@@ -6,9 +6,11 @@ import type { Host, Quota, Rollout, SshTarget, Timeouts } from '../model/spec.ts
 import type { Declared } from './layers.ts';
 
 export type DeclaredTimeouts = Partial<Record<keyof Timeouts, string>>;
-export type DeclaredRollout = Partial<Omit<Rollout, 'canary' | 'batch'>>;
+export type DeclaredRollout = Partial<Omit<Rollout, 'canary' | 'batch' | 'soak'> & { soak: string }>;
 
 type LocalPath = (path: string) => string;
+
+const ms = (duration: string): number => (parseDuration(duration) ?? 0) / MILLISECOND;
 
 export function sshTarget(name: string, ssh: Partial<SshTarget>, localPath: LocalPath): SshTarget {
   const files = (['identityFile', 'configFile', 'knownHostsFile'] as const).flatMap((key) =>
@@ -24,12 +26,11 @@ export function timeoutsOf({
   reboot = '15m',
   drain = '10m',
 }: DeclaredTimeouts = {}): Timeouts {
-  const ms = (duration: string): number => (parseDuration(duration) ?? 0) / MILLISECOND;
   return { connect: ms(connect), verify: ms(verify), confirm: ms(confirm), reboot: ms(reboot), drain: ms(drain) };
 }
 
 export function rolloutOf(
-  { maxFailures = 0, drain = false, kubeconfig, context }: DeclaredRollout,
+  { maxFailures = 0, soak = '0s', drain = false, kubeconfig, context }: DeclaredRollout,
   declared: Declared[],
   localPath: LocalPath,
 ): Rollout {
@@ -41,6 +42,7 @@ export function rolloutOf(
     canary: quota('canary', 1),
     batch: quota('batch', '10%'),
     maxFailures,
+    soak: ms(soak),
     drain,
     kubeconfig: kubeconfig && localPath(kubeconfig),
     context,

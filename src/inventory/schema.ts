@@ -6,6 +6,7 @@ import { DECLARABLE_FLAGS } from '../formats/kubelet/flags.ts';
 import { duration, matching } from '../formats/kubelet/types.ts';
 import { isListDirective } from '../formats/unit-file.ts';
 import { isObject, type Json, type JsonObject, objectIn, setIn } from '../model/json.ts';
+import { FORESEEING } from '../model/run-findings.ts';
 import { SSH_PATTERNS } from './ansible-ssh.ts';
 import { DEFAULT_METRICS_FILE } from './on-node.ts';
 import { SECTION_NAMES } from './sections.ts';
@@ -199,6 +200,10 @@ const SECTIONS: JsonObject = {
         type: 'integer',
         minimum: 0,
       },
+      soak: {
+        description: 'How long each batch must stay healthy before it commits. Default: 0s.',
+        ...duration.schema,
+      },
       drain: { description: 'Cordon and drain a node before a change that disrupts pods.', type: 'boolean' },
       kubeconfig: { description: "For kubectl. Default: kubectl's own.", type: 'string', minLength: 1 },
       context: { description: 'For kubectl. Default: the current one.', type: 'string', minLength: 1 },
@@ -282,7 +287,7 @@ const SECTIONS: JsonObject = {
   waive: {
     description: 'Finding id to the reason why it is accepted. It never skips the verify of a declared setting.',
     type: 'object',
-    propertyNames: { enum: CHECKS.map(({ id }) => id) },
+    propertyNames: { enum: [...CHECKS.map(({ id }) => id), ...Object.keys(FORESEEING)] },
     additionalProperties: matching('^(?=\\s*\\S)[^\\x00-\\x1f\\x7f]*$', 'a reason, in one line'),
   },
   vars: { description: 'Any values, for templates.', type: 'object' },

@@ -22,6 +22,17 @@ export function objectIn(root: Json | undefined, path: KeyPath = []): JsonObject
   return isObject(value) ? value : {};
 }
 
+/** The list at `path`, or an empty one. */
+export function listIn(root: Json | undefined, path: KeyPath): Json[] {
+  const value = getIn(root, path);
+  return Array.isArray(value) ? value : [];
+}
+
+/** The value at `path` as text, which is empty where there is none. */
+export function textIn(root: Json | undefined, path: KeyPath): string {
+  return String(getIn(root, path) ?? '');
+}
+
 /** A copy of `root` with `value` at `path`. */
 export function setIn(root: Json | undefined, [key, ...rest]: KeyPath, value: Json): Json {
   return key === undefined ? value : { ...objectIn(root), [key]: setIn(getIn(root, [key]), rest, value) };

@@ -88,8 +88,19 @@ export interface Rehearsal {
 /** A static pod that must start once the change is verified. */
 export interface Canary {
   manifest: string;
+  /** It gets a network of its own, and not the host's. */
+  podNetwork?: boolean;
   socket: string;
   stateDirectory: string;
+}
+
+/** A pod of which the plan says beforehand that it will not go on as it is. */
+export interface AffectedPod {
+  uid: string;
+  /** With its namespace. */
+  name: string;
+  /** A static pod that is `restarted` has to come back. What becomes of any other pod is its controller's concern. */
+  fate: 'restarted' | 'removed';
 }
 
 /** Plain data. Only the engine performs it. It is itself the first stage, which has all but the boot settings. */
@@ -108,6 +119,9 @@ export interface Plan extends Stage {
   awaitsReboot?: boolean;
   /** The node is cordoned and drained first. */
   drains?: boolean;
+  pods?: AffectedPod[];
+  /** It writes where the kubelet looks for static pods. */
+  writesManifests?: boolean;
   rehearsal?: Rehearsal;
   /** Text says why one is called for and cannot be tried. */
   canary?: Canary | string;
@@ -133,6 +147,12 @@ export function allFiles(plan: Plan): FileChange[] {
 
 export function restartedUnits(operations: readonly Operation[]): string[] {
   return operations.flatMap((operation) => (operation.kind === 'restart-unit' ? [operation.unit] : []));
+}
+
+/** False for a plan that only records the inventory. */
+export function touchesNode(plan: Plan): boolean {
+  const runsCommands = !isEmpty(plan) && (plan.commands ?? []).length > 0;
+  return runsCommands || stagesOf(plan).some(({ files, actions }) => files.length + actions.length > 0);
 }
 
 export function isEmpty(plan: Plan): boolean {

@@ -29,6 +29,8 @@ export interface Outcome {
   run?: string;
   /** A run is neither committed nor undone, and nothing watches over it. */
   abandoned?: boolean;
+  /** For a plan: what a rollout has to know of the node's health. */
+  standing?: { unwell: boolean; runsEtcd: boolean };
   /** For `explain`. */
   explanations?: Explanation[];
   /** For `history`. */

@@ -46,8 +46,6 @@ const PLANNING = {
   'needs-disrupt': 'The change recreates pods or reboots, with neither `rollout.drain` nor `--disrupt`.',
   'other-inventory': 'The node answers to another inventory, and `--take-over` is not given.',
   'owner-unknown': 'The node has no such user or group.',
-  'pending-edit-disrupts': "A restart or reboot would load someone else's edit, and that would disrupt pods.",
-  'pending-edit-loaded': "A restart or reboot also loads someone else's edit.",
   'reboot-inhibited': 'A lock forbids a reboot, or logind does not answer.',
   'secret-in-readable-file': 'A secret would go into a file that all can read.',
   'setting-overridden': 'Something that provision cannot write beats a declared setting.',
@@ -56,26 +54,54 @@ const PLANNING = {
   'unit-unavailable': 'A unit under `restart` does not exist, or is masked.',
 } as const;
 
+/** `waive` takes these too. */
+export const FORESEEING = {
+  'api-server-interrupted': 'etcd has no quorum without this node, and the plan recreates its static pods.',
+  'control-plane-unsure':
+    'A control-plane node waits, since another etcd member is not healthy, or may not be where etcd is external.',
+  'counts-at-registration': 'A setting changes that the kubelet applies only when it first registers a node.',
+  'etcd-not-checked': 'etcd is external, or does not list its members.',
+  'eviction-threshold-passed': 'The node is past an eviction threshold that the restart would bring into force.',
+  'kubectl-logs-at-risk': 'A setting changes that decides whether the API server gets through to the kubelet.',
+  'kubelet-input-missing': 'A kubelet setting names a file or a directory that the node does not have.',
+  'node-label-missing': 'The Node lacks a declared label. The finding has the `kubectl` command.',
+  'node-taint-missing': 'The Node lacks a declared taint. The finding has the `kubectl` command.',
+  'pending-edit-disrupts': "A restart or reboot would load someone else's edit or upgrade, and that disrupts pods.",
+  'pending-edit-loaded': "A restart or reboot also loads someone else's edit.",
+  'pods-briefly-unready': 'A kubelet before 1.35 marks pods with a readiness probe as unready when it restarts.',
+  'pods-disrupted': 'A drain or `--disrupt` allows a change that fails or recreates pods. The finding has the figures.',
+  'pods-would-not-fit': 'Even the pods that a drain leaves would not be admitted again.',
+  'static-pods-changed': 'The plan itself edits or removes the manifest of a running static pod.',
+  'static-pods-left-behind': 'The kubelet would find no manifest for a static pod, and would stop it.',
+} as const;
+
 const RUNNING = {
+  'api-server-down': "The node's own API server was ready before the run, and is not now.",
   'canary-failed': 'The canary pod did not start in the right cgroup with its limit.',
   'canary-not-tried': 'The canary pod could not be tried on this node.',
   'change-failed': 'A write or a command of the run failed.',
-  'control-plane-unsure': 'A control-plane node waits, since a host of the same groups cannot be reached.',
   'daemon-exited': 'A restarted unit did not stay up.',
   'default-entry-unproven': 'A trial boot failed, and an earlier run has put its command line into the default entry.',
   'drain-failed': 'The node could not be found in the cluster, cordoned or drained. Nothing was written.',
+  'etcd-member-down': "The node's etcd member was healthy before the run, and is not now.",
   'file-not-restored': 'After an undo, a file is not as it was.',
   'internal-error': 'A bug in provision.',
   interrupted: 'Ctrl-C ended the run.',
+  'lease-not-renewed': "The restarted kubelet does not renew the node's Lease.",
   'left-cordoned': 'provision cordoned the node, and has not lifted that.',
+  'login-broken': 'A new login with sudo worked before the run, and does not now.',
+  'login-not-checked': 'The host can be reached only through a shared master connection, so no new login was tried.',
   'network-lost': '`bootstrap`: the node came back from its reboot without the routes that it had.',
   'node-busy': 'Another run holds the node.',
-  'node-not-ready': 'A drained node did not become Ready again.',
+  'pods-harmed': 'Pods that were ready before the run have failed, been restarted, or are not ready.',
   'pods-not-back': 'The node ran pods before the run, and runs none now.',
-  'rollout-stopped': 'More hosts had failed than `rollout.maxFailures` allows.',
+  'pods-not-revived': 'Pods that the run harmed did not come back with its undo.',
+  'pods-stopped': 'Pods stopped during the run, and the cluster could not be asked whether it still wants them.',
+  'rollout-stopped': 'More hosts had failed than `rollout.maxFailures` allows, or a control-plane node had.',
   'run-not-opened': 'The journal could not be written, or a file changed after the plan was made.',
   'setting-not-live': 'A setting did not come into force in time.',
   'then-failed': '`bootstrap`: the node is as declared, and the `--then` command failed.',
+  'too-many-unavailable': 'So many hosts are NotReady or cordoned that `rollout.batch` leaves no room for a drain.',
   'undo-failed': 'The undo left something as it was.',
   'undone-by-node': 'The node undid the run by itself.',
   'verify-command-failed': 'One of `verify.commands` failed.',
@@ -98,6 +124,7 @@ export const RUN_FINDINGS = {
   Connecting: CONNECTING,
   'Reading a node': READING,
   Planning: PLANNING,
+  'What a plan does to pods and the cluster': FORESEEING,
   'Changing and verifying': RUNNING,
   'Rolling back': ROLLING_BACK,
 };
@@ -110,7 +137,14 @@ type SharedWithCheck =
   | 'cmdline-discarded'
   | 'cmdline-not-generated'
   | 'kubelet-rejects-config'
+  | 'node-not-ready'
   | 'reboot-pending';
 
 export type RunFindingId =
-  keyof (typeof CONNECTING & typeof READING & typeof PLANNING & typeof RUNNING & typeof ROLLING_BACK) | SharedWithCheck;
+  | keyof (typeof CONNECTING &
+      typeof READING &
+      typeof PLANNING &
+      typeof FORESEEING &
+      typeof RUNNING &
+      typeof ROLLING_BACK)
+  | SharedWithCheck;

@@ -73,6 +73,8 @@ export interface Rollout {
   canary: Quota;
   batch: Quota;
   maxFailures: number;
+  /** In milliseconds. */
+  soak: number;
   drain: boolean;
   kubeconfig?: string;
   context?: string;

@@ -6,6 +6,7 @@ import type { Json } from '../model/json.ts';
 import {
   type Action,
   describeOperation,
+  disruptsPods,
   type FileChange,
   type Impact,
   type Operation,
@@ -18,7 +19,7 @@ import { show } from './words.ts';
 export type Change = { impact: Impact; summary: string } & (
   | { kind: 'withdraw-setting'; key: string; was: Json; becomes: Json }
   | { kind: 'create-file' | 'edit-file' | 'remove-file'; path: string; diff: string }
-  | { kind: Operation['kind']; unit?: string; reasons: string[] }
+  | { kind: Operation['kind']; unit?: string; reasons: string[]; pods?: string[] }
   | { kind: 'record-inventory' | 'drain' | 'try-canary' | 'no-canary' | 'verify-command' }
 );
 
@@ -59,7 +60,7 @@ function fileChange(file: FileChange, remark: string): Change {
   };
 }
 
-function actionChange(action: Action): Change {
+function actionChange(action: Action, { pods = [] }: Plan): Change {
   const { kind, impact, reasons } = action;
   return {
     kind,
@@ -67,6 +68,7 @@ function actionChange(action: Action): Change {
     summary: describeOperation(action),
     unit: 'unit' in action ? action.unit : undefined,
     reasons,
+    pods: disruptsPods(action) ? pods.map(({ name }) => name) : undefined,
   };
 }
 
@@ -99,7 +101,7 @@ export function changesOf(plan: Plan | undefined): Change[] {
     }),
     ...stagesOf(plan).flatMap((stage) => [
       ...stage.files.map((file) => fileChange(file, stage === plan.trial ? ', for the trial only' : '')),
-      ...stage.actions.map(actionChange),
+      ...stage.actions.map((action) => actionChange(action, plan)),
     ]),
   ];
   const recordOnly: Change = {

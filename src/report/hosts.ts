@@ -25,6 +25,8 @@ export const STATUS_COLORS: Record<Status, 'green' | 'yellow' | 'red'> = {
   unchecked: 'red',
 };
 
+const PODS_SHOWN = 12;
+
 /** Where a status reads better in other words. */
 const LABELS: Partial<Record<Command, Partial<Record<Status, string>>>> = {
   plan: { changed: 'would change' },
@@ -72,6 +74,13 @@ function changeLines(page: Page, change: Change, detailed: boolean, shownFor: Sh
   return [...hanging(page, summary), ...indent(printable(change.diff).split('\n').map(paint))];
 }
 
+function disruptedLines(page: Page, changes: Change[]): string[] {
+  const pods = [...new Set(changes.flatMap((change) => ('reasons' in change && change.pods) || []))];
+  const shown = page.verbose ? pods : pods.slice(0, PODS_SHOWN);
+  const rest = shown.length < pods.length ? `, and ${pods.length - shown.length} more; see --verbose` : '';
+  return pods.length === 0 ? [] : hanging(page, `${page.colors.yellow('disrupts')} ${safe(shown.join(', '))}${rest}`);
+}
+
 function settingLines(page: Page, setting: Setting): string[] {
   const { wanted, live, next, afterUpgrade = next, evidence, source } = setting;
   const { dim, green, yellow } = page.colors;
@@ -102,11 +111,13 @@ function body(
   const listed = settings.filter((setting) => verbose || proven || (showsDrift && statusOf(setting) !== 'ok'));
   // The changes of a run that was undone would read as if they stood.
   const changes = status === 'rolled-back' && !verbose ? [] : changesOf(plan);
+  const but = findings.some(({ id }) => id === 'pods-not-revived') ? ', but for those pods' : '';
   return [
     ...changes.flatMap((change) => changeLines(page, change, verbose || command === 'plan', shownFor)),
+    ...(command === 'plan' || status === 'blocked' || verbose ? disruptedLines(page, changes) : []),
     ...listed.flatMap((setting) => settingLines(page, setting)),
     ...findingLines(page, findings),
-    ...(status === 'rolled-back' ? ['The run was undone, and the node is as it was.'] : []),
+    ...(status === 'rolled-back' ? [`The run was undone, and the node is as it was${but}.`] : []),
   ];
 }
 

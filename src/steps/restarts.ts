@@ -16,6 +16,15 @@ export function withKubeletStopped(facts: Facts, actions: Intent[]): Intent[] {
   return [stop, ...actions, ...restartKubelet(facts, first.reasons)];
 }
 
+export function stopAllPods({ containerd: { socket, stateDirectory } }: Facts, reasons: string[]): Intent {
+  return { kind: 'stop-pods', socket, stateDirectory, reasons };
+}
+
+/** Running containers keep the CPUs and the memory that a checkpoint gave them, so they have to go with it. */
+export function withoutCheckpoint(facts: Facts, path: string, reasons: string[]): Intent[] {
+  return [stopAllPods(facts, reasons), { kind: 'discard-checkpoint', path, reasons }];
+}
+
 /** With these, systemd restarts the kubelet whenever containerd restarts. */
 function kubeletIsBoundToContainerd({ next }: Facts): boolean {
   return ['Requires', 'BindsTo', 'PartOf']

@@ -58,7 +58,24 @@ export class Connector {
   }
 
   async connect(target: SshTarget, timeoutMs: number): Promise<Shell> {
-    const route = await this.routes.resolve(target, timeoutMs);
+    return this.connectBy(await this.routes.resolve(target, timeoutMs), target, timeoutMs);
+  }
+
+  /** Whether `connect` goes through a master connection that the operator has open. */
+  async isShared(target: SshTarget, timeoutMs: number): Promise<boolean> {
+    return (await this.routes.resolve(target, timeoutMs)).controlPath !== undefined;
+  }
+
+  /** Like `connect`, with a login of its own even where there is a master connection. */
+  async connectAfresh(target: SshTarget, timeoutMs: number): Promise<Shell> {
+    return this.connectBy(
+      { ...(await this.routes.resolve(target, timeoutMs)), controlPath: undefined },
+      target,
+      timeoutMs,
+    );
+  }
+
+  private async connectBy(route: Route, target: SshTarget, timeoutMs: number): Promise<Shell> {
     const usesOpenssh = target.client ? target.client === 'openssh' : await this.needsOpenssh(route);
     const client: SshClient<SharedHop> = usesOpenssh ? OPENSSH : SSH2;
     const { user } = route;

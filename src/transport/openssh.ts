@@ -145,7 +145,10 @@ export const OPENSSH: SshClient<Hop> = {
 
   async run(login, command) {
     const ssh = new Ssh(login);
-    const child = await ssh.start(['ControlMaster=no'], [command]);
+    const child = await ssh.start(
+      ['ControlMaster=no', ...(login.route.controlPath ? [] : ['ControlPath=none'])],
+      [command],
+    );
     // ssh does not tell when the key is accepted.
     login.onAccepted();
     const said = firstWords(child);

@@ -70,3 +70,14 @@ cpu_limits() {
   done 2>/dev/null
   return 0
 }
+
+# Prints in base64 the answer to a call whose request is empty.
+# cri_read SOCKET METHOD
+cri_read() { printf '\000\000\000\000\000' | cri_call "$1" "RuntimeService/$2" 10 | base64; }
+
+# Prints "ID SHARES" for each sandbox. The shares follow from the CPU that its pod requests.
+# sandbox_shares STATE_DIRECTORY
+sandbox_shares() {
+  grep -sHo '"io.kubernetes.cri.sandbox-cpu-shares":"[0-9]*' "$1"/io.containerd.runtime.v2.task/k8s.io/*/config.json |
+    sed 's|.*/\([^/]*\)/config.json:.*"| \1 |; s/^ //'
+}

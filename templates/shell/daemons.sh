@@ -88,11 +88,17 @@ stop_containers() {
 # stop_sandbox SOCKET ID
 stop_sandbox() { printf '\000\000\000\000\102\012\100%s' "$2" | cri_call "$1" RuntimeService/StopPodSandbox 60 >/dev/null; }
 
-# The kubelet would stop the pod too, but it may be down, or be restarted first.
+# The kubelet gets time to stop the pod: one that finds it stopped first starts it again, with a Warning event.
+# But it may be down, or be cut off from its API server, and then removes no pod.
 # remove_canary MANIFEST POD SOCKET STATE_DIRECTORY
 remove_canary() {
   rm -f -- "$(staging_for "$1")"
   [ ! -e "$1" ] || { rm -- "$1" && sync -- "${1%/*}/"; } || return
+  for _ in $(seq 30); do
+    [ -n "$(pod_containers "$4" "$2" sandbox)" ] || return 0
+    systemctl is-active --quiet kubelet.service || break
+    sleep 0.5
+  done
   for _ in $(seq 20); do
     ids=$(pod_containers "$4" "$2" sandbox)
     [ -n "$ids" ] || return 0

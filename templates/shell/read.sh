@@ -102,3 +102,9 @@ grub_command_lines() (
     printf '%s %s\000' "${GRUB_CMDLINE_LINUX-}" "${GRUB_CMDLINE_LINUX_DEFAULT-}"
   done
 )
+
+# Prints the machine's IPv4 addresses, and its IPv6 addresses as 32 hex digits.
+local_addresses() {
+  grep -B 1 '/32 host LOCAL' /proc/net/fib_trie | sed -n 's/.*-- //p'
+  [ ! -e /proc/net/if_inet6 ] || cut -d ' ' -f 1 /proc/net/if_inet6
+}

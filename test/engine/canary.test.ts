@@ -13,11 +13,13 @@ const SYSTEMD = 'cgroupDriver: systemd';
 /** A node with four CPUs, where every function of the shell prints `answer`. */
 function node(fields = [SYSTEMD, PATH], files = {}, answer = '8\n') {
   const disk = { [MANIFESTS]: DIRECTORY, [KUBELET_CONFIG]: kubeletYaml(...fields), ...files };
-  const booted = bootNode({ files: disk, programs: { _NPROCESSORS_ONLN: '4\n' } });
-  return { ...booted, questions: { ...booted.questions, call: () => ({ ok: true, text: answer }) } };
+  const booted = bootNode({ files: { ...disk, '/sys/devices/system/cpu/online': '0-3\n' } });
+  const call = (...words) => (words[0] === 'kube_get' ? booted.questions.call(...words) : { ok: true, text: answer });
+  return { ...booted, questions: { ...booted.questions, call } };
 }
 
 const usual = node();
+const canaryFor = (before, after) => planCanary({}, before, after, ['kubelet.service']);
 
 describe('planning', () => {
   const kata = lines(
@@ -33,7 +35,7 @@ describe('planning', () => {
     { fields: ['staticPodPath: static'], manifest: '/var/lib/kubelet/static/provision-canary.yaml' },
   ])('with $fields it goes to $manifest', ({ fields, manifest }) => {
     const after = node([SYSTEMD, ...fields], { '/var/lib/kubelet/static': DIRECTORY });
-    expect(planCanary({}, usual, after)).toMatchObject({ manifest, socket: '/run/containerd/containerd.sock' });
+    expect(canaryFor(usual, after)).toMatchObject({ manifest, socket: '/run/containerd/containerd.sock' });
   });
 
   test.for([
@@ -43,21 +45,27 @@ describe('planning', () => {
     { files: { [CONTAINERD_CONFIG]: kata }, reason: 'io.containerd.kata.v2' },
     { fields: [PATH, 'maxPods: 8'], reason: 'the node is full' },
     { fields: [PATH, 'podsPerCore: 2'], reason: 'the node is full' },
+    { fields: [PATH, 'imagePullCredentialsVerificationPolicy: AlwaysVerify'], reason: 'sandbox image' },
     { answer: 'not a number', reason: 'the node is full' },
   ])('there is none, because of: $reason', ({ fields = [PATH], files, answer, reason }) => {
-    expect(planCanary({}, usual, node([SYSTEMD, ...fields], files, answer))).toContain(reason);
+    expect(canaryFor(usual, node([SYSTEMD, ...fields], files, answer))).toContain(reason);
   });
 
   test('a node that could start no pod is tried only if the run breaks or mends that', () => {
     const broken = node(['cgroupDriver: cgroupfs', PATH]);
-    expect(planCanary({}, broken, broken)).toBe('no pod could start before the run either');
-    expect(planCanary({}, broken, usual)).toHaveProperty('manifest');
-    expect(planCanary({}, usual, broken)).toHaveProperty('manifest');
+    expect(canaryFor(broken, broken)).toBe('no pod could start before the run either');
+    expect(canaryFor(broken, usual)).toHaveProperty('manifest');
+    expect(canaryFor(usual, broken)).toHaveProperty('manifest');
   });
 
   test.for([
     { name: 'a restart of the kubelet', spec: config({ maxPods: 60 }), tried: true },
     { name: 'a file alone', spec: { files: { '/etc/motd': { content: 'hello\n' } } }, tried: false },
+    {
+      name: 'a file of the pod network',
+      spec: { files: { '/etc/cni/net.d/10-a.conf': { content: '{}' } } },
+      tried: true,
+    },
     { name: 'canaryPod: false', spec: { ...config({ maxPods: 60 }), verify: { canaryPod: false } }, tried: false },
   ])('after $name: $tried', ({ spec, tried }) => {
     expect(proposal(usual, spec).plan.canary).toEqual(tried ? expect.any(Object) : undefined);

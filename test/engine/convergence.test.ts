@@ -105,7 +105,7 @@ const nodes = fc
   .map(([minor, containerd, kubelet, ...others]) => ({
     kubelet: `1.${minor}.0`,
     containerd,
-    files: Object.assign(kubelet(minor), ...others),
+    files: Object.assign(kubelet(minor), { '/run/resolv.conf': '' }, ...others),
   }));
 
 /** `converge` asserts that every setting then holds, and that a second plan is empty. */
@@ -117,8 +117,8 @@ test('any spec holds after any other, and withdrawing gives back the original by
   const law = (options, first, second) => {
     const original = bootNode(options);
     const managed = [first, second].reduce(move, original);
-    const { status, plan } = proposal(managed, {});
-    expect(['ok', 'changed']).toContain(status);
+    const { status, plan, findings } = proposal(managed, {});
+    expect(['ok', 'changed'], JSON.stringify(findings)).toContain(status);
     expect(configurationOf(plan ? applied(managed, plan) : managed)).toEqual(configurationOf(original));
   };
   forAll([nodes, specs, specs], law, 10);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { gate } from '../../src/engine/gate/index.ts';
 import { planRollback } from '../../src/engine/plan-rollback.ts';
-import { verdictOn } from '../../src/engine/propose.ts';
 import { resolveJournal } from '../../src/facts/journal.ts';
 import { Refusal } from '../../src/model/finding.ts';
 import { runFolder } from '../../src/model/journal.ts';
@@ -29,7 +29,7 @@ const site = (content: string, more = {}) => ({ files: { [SITE]: { content, ...m
 function rollback(node, { count = 1, reboot = false, disrupt = true } = {}) {
   try {
     const planned = planRollback(resolveJournal(node.files).runs.slice(0, count), node, reboot);
-    return { ...planned, ...verdictOn(planned.plan, planned.findings, node, { disrupt }) };
+    return { ...planned, ...gate(planned, {}, { disrupt }) };
   } catch (cause) {
     if (!(cause instanceof Refusal)) throw cause;
     return { status: 'refused', findings: cause.findings };

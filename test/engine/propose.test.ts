@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { assess } from '../../src/engine/assess.ts';
 import { propose } from '../../src/engine/propose.ts';
+import { clusterAnswers } from '../support/cluster.ts';
 import { lines } from '../support/files.ts';
 import {
   BEFORE_JOIN,
@@ -64,9 +65,17 @@ describe("others' edits that a restart would load", () => {
     expect(findings).toMatchObject([{ id: 'pending-edit-loaded', severity: 'warning', source }]);
   });
 
+  test.for([main('cgroupRoot: /pods'), extraArgs('--root-dir=/srv/kubelet')])(
+    'one that strands the pods needs leave to make them anew (%#)',
+    (files) => {
+      const node = edited(bootNode({ programs: clusterAnswers({ pods: [{ name: 'web' }] }) }), files);
+      const blocked = proposal(node, MAX_PODS, { disrupt: false });
+      expect([blocked.status, ...ids(blocked)]).toEqual(['blocked', 'needs-disrupt', 'pending-edit-disrupts']);
+      expect(converge(node, MAX_PODS).actions).toContain('stop-pods');
+    },
+  );
+
   test.for([
-    { id: 'pending-edit-disrupts', files: main('cgroupRoot: /pods') },
-    { id: 'pending-edit-disrupts', files: extraArgs('--root-dir=/srv/kubelet') },
     { id: 'pending-edit-disrupts', files: { [KUBELET_CONFIG]: kubeletYaml('clusterDNS: [10.96.0.10]') } },
     { id: 'kubelet-cannot-start', files: main('syncFrequency: 60') },
   ])('$id refuses the host (%#)', ({ id, files }) => {

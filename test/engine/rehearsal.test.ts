@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { planRehearsal, rehearse } from '../../src/engine/rehearsal.ts';
+import { planRehearsal } from '../../src/facts/kubelet/rehearsal.ts';
 import { BEFORE_JOIN, extraArgs, KUBELET_CONFIG, KUBELET_DROP_INS } from '../support/kubeadm.ts';
 import { bootNode } from '../support/node.ts';
-import { config, proposal } from '../support/plans.ts';
+import { config, proposal, refusal } from '../support/plans.ts';
 
 const DROP_IN = `${KUBELET_DROP_INS}/zz-provision.conf`;
 const node = bootNode();
@@ -39,17 +39,25 @@ test('it is due for a restart or new inputs, from kubelet 1.25', () => {
 });
 
 describe("the kubelet's answer", () => {
-  const rehearsal = rehearsalOn(node);
-  const answering = (said: string) => ({
-    call: async () => ({ code: 1, stdout: Buffer.from(said), stderr: '' }),
-  });
+  const answering = (said: string) => bootNode({ programs: { '^rehearse ': said } });
+  const spec = config({ maxPods: 60 });
   const failed = (cause: string) => `E1225 12:00:02.000000       1 run.go:72] "command failed" err="${cause}"\n`;
 
-  test('refuses the host, and names the real file', async () => {
-    const shell = answering(failed('failed to merge kubelet configs: /run/rehearsal/conf.d/000000.conf: bad'));
-    await expect(rehearse(shell, rehearsal)).rejects.toMatchObject({
-      findings: [{ id: 'kubelet-rejects-config', message: expect.stringContaining(`${DROP_IN}: bad`) }],
-    });
+  test('refuses the plan, and names the real file', () => {
+    const rejecting = answering(failed('failed to merge kubelet configs: /run/rehearsal/conf.d/000000.conf: bad'));
+    expect(refusal(rejecting, spec)).toMatchObject([
+      { id: 'kubelet-rejects-config', message: expect.stringContaining(`${DROP_IN}: bad`) },
+    ]);
+  });
+
+  test('is given whole where it has several lines', () => {
+    const said = [
+      'E1225 12:00:02.000000       1 run.go:72] "command failed" err=<',
+      "\tfailed to validate kubelet flags: unknown 'kubernetes.io' or 'k8s.io' labels specified with --node-labels: [a]",
+      '\t--node-labels in the kubernetes.io namespace must begin with an allowed prefix',
+      ' >',
+    ];
+    expect(refusal(answering(said.join('\n')), spec)[0].message).toMatch(/failed to validate.*\[a\].*allowed prefix/);
   });
 
   test.for([
@@ -57,7 +65,7 @@ describe("the kubelet's answer", () => {
     failed('failed to construct kubelet dependencies: open /etc/kubernetes/pki/ca.crt: permission denied'),
     'unshare: unshare failed: Operation not permitted\n',
     '',
-  ])('says nothing against the configuration: %j', async (said) => {
-    await expect(rehearse(answering(said), rehearsal)).resolves.toBeUndefined();
+  ])('says nothing against the configuration: %j', (said) => {
+    expect(proposal(answering(said), spec).status).toBe('changed');
   });
 });

@@ -92,7 +92,7 @@ test('a run in format 1 can be listed and rolled back', () => {
     },
   ]);
   expect(planRollback(journal.runs, node, false)).toMatchObject({
-    findings: [],
+    bootFindings: [],
     plan: {
       files: [{ path: CONFIG, after: OLD_CONFIG }],
       actions: [{ kind: 'restart-unit', unit: 'kubelet.service' }],

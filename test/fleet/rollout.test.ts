@@ -1,20 +1,30 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { nodeView } from '../../src/fleet/kubectl.ts';
 import { rollOut } from '../../src/fleet/rollout.ts';
 import { refuseTwins } from '../../src/fleet/twins.ts';
 import { resolveInventory } from '../../src/inventory/load.ts';
-import { host } from '../support/results.ts';
+import { host, PLAN, plan, setting } from '../support/results.ts';
+import { SEED } from '../support/seed.ts';
 
 const hostsOf = (inventory) =>
   resolveInventory('a.json', JSON.stringify({ version: 1, name: 'a', ...inventory })).hosts;
 
 /** Hosts named cp… are control-plane nodes. Those of a batch all begin before any ends. */
-async function simulate(hosts, { due = () => true, fails = () => false, ends = {}, down } = {}) {
+async function simulate(
+  hosts,
+  { due = () => true, fails = () => false, ends = {}, down, surveys = {}, unavailable = [] } = {},
+) {
   const surveyed = hosts.map(({ name }) =>
     name === down
       ? host({ name, status: 'unreachable' })
-      : host({ name, status: due(name) ? 'changed' : 'ok', machine: { controlPlane: name.startsWith('cp') } }),
+      : host({
+          name,
+          status: due(name) ? 'changed' : 'ok',
+          plan: due(name) ? PLAN : undefined,
+          machine: { controlPlane: name.startsWith('cp') },
+          ...surveys[name],
+        }),
   );
   const batches = [];
   const results = await rollOut(
@@ -26,6 +36,7 @@ async function simulate(hosts, { due = () => true, fails = () => false, ends = {
       for (const { name } of batch)
         onEnd(host({ name, status: fails(name) ? 'rolled-back' : 'changed', ...ends[name] }));
     },
+    async () => new Set(unavailable),
   );
   return { batches, statuses: results.map(({ status }) => status) };
 }
@@ -75,6 +86,60 @@ test.for([
   expect((await simulate(hosts, { down })).statuses).toEqual(statuses);
 });
 
+const threeAndThree = hostsOf({
+  hosts: { 'cp[1:3]': {}, 'n[1:3]': {} },
+  defaults: { rollout: { batch: 9, maxFailures: 5 } },
+});
+
+test('a failure in the control plane stops it, whatever maxFailures allows', async () => {
+  const { statuses } = await simulate(threeAndThree, { fails: (name) => ['n2', 'cp1'].includes(name) });
+  expect(statuses).toEqual(['rolled-back', 'skipped', 'skipped', 'changed', 'rolled-back', 'changed']);
+});
+
+test('the etcd member that is down goes first, and an unwell worker is no canary', async () => {
+  const unwell = { standing: { unwell: true, runsEtcd: false } };
+  const { batches } = await simulate(threeAndThree, { surveys: { cp3: unwell, n1: unwell } });
+  expect(batches).toEqual([['n2'], ['n1'], ['n3'], ['cp3'], ['cp1'], ['cp2']]);
+});
+
+describe('canaries', () => {
+  const hosts = hostsOf({ hosts: { 'n[1:6]': {} }, defaults: { rollout: { batch: 9 } } });
+  const wanting = (key, value) => ({ settings: [setting(key, value, 'old')] });
+  const each = (surveyOf) => Object.fromEntries(hosts.map(({ name }, index) => [name, surveyOf(index)]));
+
+  test.for([
+    [
+      'one for each plan',
+      each((index) => wanting('kubelet.config.maxPods', index < 3 ? 50 : 2)),
+      ['n1', 'n4', 'n2 n3 n5 n6'],
+    ],
+    [
+      "one for values that are each host's own",
+      each((index) => wanting('kubelet.flags.node-ip', `192.0.2.${index}`)),
+      ['n1', 'n2 n3 n4 n5 n6'],
+    ],
+    ['none that only records the inventory', { n1: { plan: plan({}) } }, ['n2', 'n1 n3 n4 n5 n6']],
+  ])('%s', async ([, surveys, expected]) => {
+    expect((await simulate(hosts, { surveys })).batches.map((batch) => batch.join(' '))).toEqual(expected);
+  });
+});
+
+describe('hosts that are NotReady or cordoned', () => {
+  const hosts = hostsOf({ hosts: { 'n[1:5]': {} }, defaults: { rollout: { canary: 0, batch: 2, drain: true } } });
+  const draining = Object.fromEntries(hosts.map(({ name }) => [name, { plan: { ...PLAN, drains: true } }]));
+
+  test.for([
+    [[], draining, [2, 1]],
+    [['n5'], draining, [1, 1, 1]],
+    [['n4', 'n5'], draining, []],
+    [['n4', 'n5'], {}, [2, 1]],
+  ])('%j count against a batch that drains (%#)', async ([unavailable, surveys, sizes]) => {
+    const { batches, statuses } = await simulate(hosts, { due: (name) => name < 'n4', surveys, unavailable });
+    expect(batches.map(({ length }) => length)).toEqual(sizes);
+    expect(statuses[0]).toBe(sizes.length > 0 ? 'changed' : 'skipped');
+  });
+});
+
 const amount = (least) =>
   fc.oneof(
     fc.integer({ min: least, max: 12 }),
@@ -119,12 +184,14 @@ test('any rollout takes each due host at most once, keeps every limit, and stops
       [],
     );
     expect(batches.slice(0, -1).flat().filter(fails).length).toBeLessThanOrEqual(maxFailures);
-    const stopped = begun.filter(fails).length > maxFailures;
+    const failedInControlPlane = (name) => fails(name) && name.startsWith('cp');
+    expect(begun.slice(0, -1).filter(failedInControlPlane)).toEqual([]);
+    const stopped = begun.filter(fails).length > maxFailures || begun.some(failedInControlPlane);
     const expected = ({ name }) =>
       !due(name) ? 'ok' : begun.includes(name) ? (fails(name) ? 'rolled-back' : 'changed') : stopped && 'skipped';
     expect(statuses).toEqual(hosts.map(expected));
   };
-  await fc.assert(fc.asyncProperty(fleets, holds), { seed: 7, numRuns: 150 });
+  await fc.assert(fc.asyncProperty(fleets, holds), { seed: SEED, numRuns: 150 });
 });
 
 test.for([

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
+import { SEED } from '../support/seed.ts';
 
 /** Seeded, so that a failure repeats. `FUZZ=20000` searches further, from a new seed. */
 export function forAll(arbitraries, check, numRuns = 100) {
-  const options = process.env.FUZZ ? { numRuns: Number(process.env.FUZZ) } : { numRuns, seed: 1 };
+  const options = process.env.FUZZ ? { numRuns: Number(process.env.FUZZ) } : { numRuns, seed: SEED };
   fc.assert(
     fc.property(...arbitraries, (...values) => void check(...values)),
     options,

@@ -37,7 +37,9 @@ describe('where the configuration goes', () => {
     { kubelet: '1.31.0', fields: { resolvConf: '/run/resolv.conf' } },
     { kubelet: '1.34.3', fields: { mergeDefaultEvictionSettings: true } },
   ])('$kubelet would ignore $fields in a drop-in', ({ kubelet, fields }) => {
-    expect(converge(bootNode({ kubelet }), config(fields)).paths).toEqual([KUBELET_CONFIG]);
+    expect(converge(bootNode({ kubelet, files: { '/run/resolv.conf': '' } }), config(fields)).paths).toEqual([
+      KUBELET_CONFIG,
+    ]);
   });
 
   test('a directory that the kubelet reads already is used, and the unit left alone', () => {

@@ -65,6 +65,7 @@ export function kubeadmFiles(minor: number): Disk {
       'KillMode=process',
     ),
     [CONTAINERD_CONFIG]: lines('version = 2', handler(CRI[2], true)),
+    '/etc/resolv.conf': lines('nameserver 192.0.2.1'),
     '/etc/systemd/logind.conf': lines('[Login]', '#InhibitDelayMaxSec=5'),
   };
 }

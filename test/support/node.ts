@@ -9,6 +9,7 @@ import { plainValues } from '../../src/facts/systemd/unit.ts';
 import { shutdownSeconds } from '../../src/formats/kubelet/rules.ts';
 import { parseVersion } from '../../src/formats/version.ts';
 import type { Operation, Plan, Stage } from '../../src/model/plan.ts';
+import { clusterAnswers } from './cluster.ts';
 import { DIRECTORY, type Disk, fileTree, itemOf } from './files.ts';
 import { GRUB_CFG, grubConfig } from './grub.ts';
 import { kubeadmFiles } from './kubeadm.ts';
@@ -113,9 +114,11 @@ function startKubelet(node: Node): Node {
 }
 
 function startContainerd(node: Node): Node {
-  const { problems, criProblems, defaultHandler, handlers, cri: config } = node.next.containerd;
+  const { problems, criProblems, defaultHandler, handlers, cri: config, socket, stateDirectory } = node.next.containerd;
   const cri = problems.length + criProblems.length === 0 ? { defaultHandler, handlers, config } : undefined;
-  return withLive(problems.length === 0 ? started(node, 'containerd') : node, { containerd: { cri } });
+  return withLive(problems.length === 0 ? started(node, 'containerd') : node, {
+    containerd: { cri, socket, stateDirectory },
+  });
 }
 
 /** Boots the default entry. Only the command line, the cgroup version and the two daemons start afresh. */
@@ -192,9 +195,14 @@ export function bootNode(options: NodeOptions = {}): Node {
       containerd: stoppedService(CONTAINERD),
     },
     kubelet: { installed: { version: kubelet, minor }, healthy: false, skippedDirectives: [] },
-    containerd: { installed: { version: parseVersion(containerd) ?? [0, 0, 0] }, containers: [] },
+    containerd: {
+      installed: { version: parseVersion(containerd) ?? [0, 0, 0] },
+      containers: [],
+      socket: '/run/containerd/containerd.sock',
+      stateDirectory: '/run/containerd',
+    },
     logind: {},
-    questions: answering(programs),
+    questions: answering({ ...clusterAnswers(), ...programs }),
   };
   const facts = withFiles(observation, tree);
   const node = {

@@ -1,4 +1,5 @@
 // For each check, nodes that have its fault. Their inputs differ from those of the scenarios on purpose.
+import { API_SERVER_DOWN, CLIENT_CERTIFICATE, clusterAnswers, MACHINE } from './cluster.ts';
 import { lines, under } from './files.ts';
 import {
   CONTAINERD_CONFIG,
@@ -193,6 +194,22 @@ export const SICK_NODES: Record<string, SickNode> = {
     found: 'nested-cgroup-leak', at: '/sys/fs/cgroup/rdma' },
   'and a container has failed over it': { node: booted(NESTED, { cgroupVersion: 1, programs: { 'last_logged containerd.*no such device': 'write /sys/fs/cgroup/rdma/k/cgroup.procs: no such device' } }),
     found: '!nested-cgroup-leak' },
+
+  'a name that the certificate does not have': {
+    node: booted(extraArgs('--hostname-override=node1.example.net'), { programs: { ...clusterAnswers({ conditions: { Ready: 'Unknown' } }), client_certificate: CLIENT_CERTIFICATE } }),
+    found: '!node-name-not-in-certificate >!node-not-ready', at: `${EXTRA_ARGS}:2` },
+  'a heartbeat that the control plane does not wait for': {
+    node: booted(configured('nodeLeaseDurationSeconds: 600'), { programs: clusterAnswers({ conditions: { Ready: 'Unknown' } }) }),
+    found: '!node-heartbeat-too-slow >!node-not-ready', at: `${KUBELET_CONFIG}:4` },
+  'an address of another machine': { node: booted(extraArgs('--node-ip=192.0.2.10,2001:db8::99'), { programs: MACHINE.programs }),
+    found: '!node-address-missing', at: `${EXTRA_ARGS}:2` },
+  'a threshold that the disk is past': {
+    node: booted(configured('mergeDefaultEvictionSettings: true', 'evictionHard:', '  nodefs.available: 40Gi'), { programs: { ...MACHINE.programs, ...clusterAnswers({ conditions: { DiskPressure: 'True' } }) } }),
+    found: '!node-under-pressure', at: `${KUBELET_CONFIG}:6` },
+  'an API server that does not answer': { node: booted({}, { programs: API_SERVER_DOWN }),
+    found: 'cluster-not-checked' },
+  'a serving certificate that nobody approved': { node: booted(configured('serverTLSBootstrap: true')),
+    found: 'kubectl-logs-broken', at: `${KUBELET_CONFIG}:4` },
 
   'a flag that the upgrade removes': { node: booted(extraArgs('--pod-infra-container-image=pause'), { containerd: '2.2.0' }), upgrade: 35,
     found: '!upgrade-flag-removed', at: `${EXTRA_ARGS}:2` },

@@ -1,8 +1,8 @@
+import { containerdDifferences, kubeletDifferences } from '../../facts/differences.ts';
 import { editedSinceReload } from '../../facts/services.ts';
 import { formatSeconds } from '../../formats/duration.ts';
 import { where } from '../../model/finding.ts';
 import { blame, check, type Fault } from '../check.ts';
-import { containerdDifferences, kubeletDifferences } from '../pending-edits.ts';
 
 export const daemonOlderThanFiles = check(
   {
@@ -14,7 +14,7 @@ export const daemonOlderThanFiles = check(
   (facts) => {
     const { system, logind, next } = facts;
     const daemons = [
-      { name: 'the kubelet', unit: system.kubelet, differences: kubeletDifferences(facts, new Set()) },
+      { name: 'the kubelet', unit: system.kubelet, differences: kubeletDifferences(facts, facts) },
       {
         name: 'containerd',
         unit: system.containerd,

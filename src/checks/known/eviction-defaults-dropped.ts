@@ -11,8 +11,10 @@ export const evictionDefaultsDropped = check(
     summary: 'A partial `evictionHard` has replaced the default thresholds.',
   },
   ({ kubelet, next }) => {
-    const { values, sources } = next.kubelet.config;
-    const source = sources.get('evictionHard');
+    const { values, sources, mainFile } = next.kubelet.config;
+    // A drop-in only adds to the map, so it is the weakest of its sources that has replaced the defaults.
+    const all = [...sources].flatMap(([key, place]) => (`${key}.`.startsWith('evictionHard.') ? place : []));
+    const source = all.find(({ file }) => file === mainFile) ?? all[0];
     const set = objectIn(values, ['evictionHard']);
     const dropped = Object.entries(defaultEvictionHard(kubelet.installed.minor)).filter(([signal]) => !(signal in set));
     // Cloud images leave out those of imagefs. While images share the node's disk, the ones of nodefs cover it.

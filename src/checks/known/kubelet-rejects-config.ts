@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Facts } from '../../facts/facts.ts';
-import { rehearsalCall, rehearsalOf, rejectionIn } from '../../facts/kubelet/rehearsal.ts';
+import { rehearsalOf, rejectionOf } from '../../facts/kubelet/rehearsal.ts';
 import type { Source } from '../../model/finding.ts';
 import { blame, check, KUBELET_DOWN } from '../check.ts';
 
@@ -27,7 +27,7 @@ export const kubeletRejectsConfig = check(
     const { awaitingJoin, problems, config } = facts.next.kubelet;
     const proven = healthy && process?.minor === installed.minor && isDeepStrictEqual(process.config, config.values);
     const rehearsal = proven || awaitingJoin || problems.length > 0 ? undefined : rehearsalOf(facts);
-    const said = rehearsal && rejectionIn(facts.questions.call(...rehearsalCall(rehearsal)).text, rehearsal);
+    const said = rehearsal && rejectionOf(facts, rehearsal);
     if (!said) return [];
     const problem = { message: said, remedy: 'Mend that value, or take it out.', source: sourceNamedIn(said, facts) };
     return [{ ...blame('The kubelet would not start', problem), explains: KUBELET_DOWN }];

@@ -1,10 +1,12 @@
 // What the running containerd uses, from the daemon itself, and where its containers really are.
+import { posix } from 'node:path';
 import { protobufFields } from '../../formats/protobuf.ts';
 import { parseToml } from '../../formats/toml.ts';
 import { atLeast } from '../../formats/version.ts';
-import type { JsonObject } from '../../model/json.ts';
+import { type JsonObject, textIn } from '../../model/json.ts';
 import type { PodLayout } from '../../model/plan.ts';
 import type { Reply } from '../../transport/shell.ts';
+import { absolute } from '../file-tree.ts';
 import type { NodeFiles } from '../node-files.ts';
 import type { Answer, Reader } from '../reader.ts';
 import { type System, unsupported } from '../system.ts';
@@ -17,21 +19,30 @@ import {
   type NextContainerd,
   resolveContainerd,
   USUAL_CONTAINERD,
+  USUAL_SOCKET,
+  USUAL_STATE_DIRECTORY,
 } from './next.ts';
 
-const GRPC_HEADER_BYTES = 5;
+export const GRPC_HEADER_BYTES = 5;
 const CURL_TIMED_OUT = 28;
 
 export interface LiveContainerd {
   installed: InstalledContainerd;
   /** Undefined where the CRI does not answer. */
   cri?: Handlers & { config: JsonObject; networkFault?: string };
+  /** Where the running daemon listens and keeps its containers. Its files may name other places by now. */
+  socket: string;
+  stateDirectory: string;
   /** It took the call, and gave no answer. */
   hangs?: boolean;
   /** The layout of each running container, sandboxes included. They outlive the daemon. */
   containers: PodLayout[];
   /** Its own words, where the CRI does not answer. */
   complaint?: string;
+}
+
+export function cniDirectory({ cri }: LiveContainerd): string {
+  return textIn(cri?.config, ['cni', 'confDir']) || '/etc/cni/net.d';
 }
 
 /** `info["config"]` of a StatusResponse. */
@@ -47,6 +58,28 @@ function networkFaultIn(reply: Buffer): string | undefined {
   const conditions = protobufFields(status, 1).filter(Buffer.isBuffer);
   const network = conditions.find((condition) => String(protobufFields(condition, 1)[0]) === 'NetworkReady');
   return network && !protobufFields(network, 2)[0] ? String(protobufFields(network, 4)[0] ?? 'no reason') : undefined;
+}
+
+const configInReply = ({ code, stdout }: Reply): JsonObject | undefined =>
+  code === 0 ? configInStatus(stdout) : undefined;
+
+/** The running daemon and its containers. `status` and `listed` are the answers from the places that `next` names. */
+async function locate(
+  reader: Reader,
+  next: NextContainerd,
+  status: Reply,
+  listed: Reply,
+): Promise<Pick<LiveContainerd, 'socket' | 'stateDirectory'> & { status: Reply; listed: Reply }> {
+  const usual =
+    configInReply(status) || next.socket === USUAL_SOCKET ? undefined : await reader.call('cri_status', USUAL_SOCKET);
+  const found =
+    usual && configInReply(usual) ? { socket: USUAL_SOCKET, status: usual } : { socket: next.socket, status };
+  const pluginState = configInReply(found.status)?.stateDir;
+  // Containers outlive a daemon that cannot be asked.
+  const guess = listed.stdout.length > 0 ? next.stateDirectory : USUAL_STATE_DIRECTORY;
+  const stateDirectory = pluginState ? posix.dirname(String(pluginState)) : guess;
+  const asListed = stateDirectory === absolute(next.stateDirectory);
+  return { ...found, stateDirectory, listed: asListed ? listed : await reader.call('list_containers', stateDirectory) };
 }
 
 export async function readContainerd(reader: Reader, nodeFiles: NodeFiles, system: System): Promise<LiveContainerd> {
@@ -72,9 +105,11 @@ export async function readContainerd(reader: Reader, nodeFiles: NodeFiles, syste
   const inputs = inputsOf(next);
   const asGuessed =
     inputs === inputsOf(guess) && next.socket === guess.socket && next.stateDirectory === guess.stateDirectory;
-  const [dumped, status, containers] = asGuessed ? guessed : await question(next);
-  const config = status.code === 0 ? configInStatus(status.stdout) : undefined;
+  const [dumped, ...answers] = asGuessed ? guessed : await question(next);
+  const { status, listed, ...places } = await locate(reader, next, ...answers);
+  const config = configInReply(status);
   return {
+    ...places,
     installed: {
       version,
       dump: dumped.ok ? { inputs, config: parseToml(dumped.text) } : undefined,
@@ -82,7 +117,7 @@ export async function readContainerd(reader: Reader, nodeFiles: NodeFiles, syste
     },
     cri: config && { ...handlersOfStatus(config), config, networkFault: networkFaultIn(status.stdout) },
     hangs: status.code === CURL_TIMED_OUT,
-    containers: (containers.stdout.toString().match(/^\w+/gm) ?? []) as PodLayout[],
+    containers: (listed.stdout.toString().match(/^\w+/gm) ?? []) as PodLayout[],
     complaint: config ? undefined : await readComplaint(reader, system.containerd),
   };
 }

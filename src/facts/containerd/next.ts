@@ -21,6 +21,9 @@ export interface InstalledContainerd {
 /** For a guess, while the binary has not yet answered. */
 export const USUAL_CONTAINERD: InstalledContainerd = { version: [1, 7, 0] };
 
+export const USUAL_SOCKET = '/run/containerd/containerd.sock';
+export const USUAL_STATE_DIRECTORY = '/run/containerd';
+
 export interface NextContainerd extends ContainerdConfig {
   unit: Unit;
   socket: string;
@@ -59,8 +62,8 @@ export function resolveContainerd(files: FileTree, { version, dump, dumpError }:
     ...(dumped ? handlersOfToml(dumped) : {}),
     unit,
     problems,
-    socket: flag('address', 'a') ?? configuredSocket ?? '/run/containerd/containerd.sock',
-    stateDirectory: flag('state') ?? setting('state') ?? '/run/containerd',
+    socket: flag('address', 'a') ?? configuredSocket ?? USUAL_SOCKET,
+    stateDirectory: flag('state') ?? setting('state') ?? USUAL_STATE_DIRECTORY,
     rootDirectory: flag('root') ?? setting('root') ?? '/var/lib/containerd',
   };
 }

@@ -1,7 +1,8 @@
 // What the running kubelet uses. Root on a worker may not read /configz, so its configuration is worked out
 // from the inputs that it started with: either they are unchanged, or a run wrote down what they gave.
 
-import { type ConfigKey, lookUp } from '../../formats/kubelet/config-keys.ts';
+import { type ConfigKey, lookUp, nameOf, splitField } from '../../formats/kubelet/config-keys.ts';
+import { FIELDS } from '../../formats/kubelet/fields.ts';
 import { type Flag, parseFlags } from '../../formats/kubelet/flags.ts';
 import { parseVersion } from '../../formats/version.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
@@ -16,7 +17,7 @@ import { hasSpecifier } from '../systemd/command.ts';
 import { findProgram, versionIn } from '../systemd/program.ts';
 import { complaintIn, readComplaint, startedAt } from '../systemd/service.ts';
 import { plainValues, resolveUnit } from '../systemd/unit.ts';
-import { resolveConfig } from './config.ts';
+import { type KubeletConfig, resolveConfig } from './config.ts';
 import type { InstalledKubelet } from './next.ts';
 
 /** The last thing that the container manager creates as it starts. The path ignores --root-dir. */
@@ -29,6 +30,8 @@ export interface KubeletProcess extends Omit<StartedRecord['kubelet'], 'invocati
   minor: number;
   flags: Flag<{ text: string }>[];
   environment: string[];
+  /** Where only the main file has changed since the start: what the drop-ins decide, by the name of each key. */
+  decidedAbove?: Map<string, Json>;
 }
 
 export interface LiveKubelet {
@@ -42,7 +45,9 @@ export interface LiveKubelet {
 export function liveConfigValue({ process, healthy }: LiveKubelet, key: ConfigKey): Live<Json> {
   if (!process) return observed(null);
   // A kubelet that is not healthy may be about to exit over this very value.
-  return process.config && healthy ? inferred(lookUp(process.config, key)) : UNKNOWN;
+  if (!healthy) return UNKNOWN;
+  const value = process.config ? lookUp(process.config, key) : process.decidedAbove?.get(nameOf(key));
+  return value === undefined ? UNKNOWN : inferred(value);
 }
 
 async function readInstalled(reader: Reader, nodeFiles: NodeFiles): Promise<InstalledKubelet & { inode: string }> {
@@ -57,6 +62,13 @@ async function readInstalled(reader: Reader, nodeFiles: NodeFiles): Promise<Inst
   return { version: version.join('.'), minor: version[1], flagError, inode: program.inode };
 }
 
+/** kubeadm rewrites the main file in every upgrade, some time before the kubelet is restarted. */
+function decidedAboveMainFile({ values, sources, dropIns }: KubeletConfig): Map<string, Json> {
+  const keys = FIELDS.flatMap((field) => splitField(field, values[field.name] ?? null));
+  const inDropIn = keys.filter((key) => dropIns.includes(sources.get(nameOf(key))?.file ?? ''));
+  return new Map(inDropIn.map((key) => [nameOf(key), key.value]));
+}
+
 function startingInputs(files: FileTree, system: System, process: KubeletProcess): KubeletProcess {
   const started = startedAt(files, system.kubelet) ?? -Infinity;
   const unchanged = (paths: string[]): boolean =>
@@ -64,11 +76,13 @@ function startingInputs(files: FileTree, system: System, process: KubeletProcess
   const record = resolveRecords(files).started?.kubelet;
   const recorded = record?.invocation === system.kubelet.invocation ? record : undefined;
   const config = resolveConfig(files, process.flags, process.minor);
-  const configInputs = [...(config.mainFile ? [config.mainFile] : []), ...config.directories, ...config.dropIns];
+  const sameDropIns = unchanged([...config.directories, ...config.dropIns]);
+  const known = sameDropIns && unchanged(config.mainFile ? [config.mainFile] : []) ? config.values : recorded?.config;
   const unit = resolveUnit(files, KUBELET);
   return {
     ...process,
-    config: unchanged(configInputs) ? config.values : recorded?.config,
+    config: known,
+    decidedAbove: !known && sameDropIns ? decidedAboveMainFile(config) : undefined,
     unit: unchanged(unit.inputs) && !system.kubelet.needsReload ? plainValues(unit) : recorded?.unit,
   };
 }

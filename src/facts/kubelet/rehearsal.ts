@@ -1,5 +1,6 @@
 // The kubelet has no flag that only validates. But with no API server and webhook authentication on, it loads,
 // merges and validates its configuration, and then exits before it touches anything.
+import { isDeepStrictEqual } from 'node:util';
 import { shellLibrary } from '../../formats/templates.ts';
 import type { Rehearsal } from '../../model/plan.ts';
 import type { Facts } from '../facts.ts';
@@ -15,7 +16,7 @@ const LEFT_OUT =
   /^(?:config|config-dir|cert-dir|root-dir|(?:bootstrap-)?kubeconfig|lock-file|exit-on-lock-contention|log-.*)$/;
 /** Any other end, such as over a certificate that only root can read, says nothing of the configuration. */
 const REJECTED =
-  /failed to (?:load kubelet config file|merge kubelet configs|validate kubelet (?:configuration|flags)|set feature gates)|invalid configuration|unrecognized feature gate|cannot set feature gate/i;
+  /failed to (?:load kubelet config file|merge kubelet configs|validate kubelet (?:configuration|flags)|set feature gates|parse kubelet flag)|unknown flag|invalid configuration|unrecognized feature gate|cannot set feature gate/i;
 
 /** Undefined for a kubelet that cannot be tried. */
 export function rehearsalOf({ files, kubelet: { installed }, next: { kubelet } }: Facts): Rehearsal | undefined {
@@ -33,6 +34,12 @@ export function rehearsalOf({ files, kubelet: { installed }, next: { kubelet } }
   };
 }
 
+/** One is due for a restart, and for new inputs. */
+export function planRehearsal(before: Facts, after: Facts, restarts: boolean): Rehearsal | undefined {
+  const rehearsal = rehearsalOf(after);
+  return restarts || !isDeepStrictEqual(rehearsal, rehearsalOf(before)) ? rehearsal : undefined;
+}
+
 function stagedFiles({ main, dropIns = [] }: Rehearsal): (Rehearsal['main'] & { name: string })[] {
   return [
     { ...main, name: 'config.yaml' },
@@ -40,8 +47,7 @@ function stagedFiles({ main, dropIns = [] }: Rehearsal): (Rehearsal['main'] & { 
   ];
 }
 
-/** For `Reader.call`. */
-export function rehearsalCall(rehearsal: Rehearsal): string[] {
+function rehearsalCall(rehearsal: Rehearsal): string[] {
   const { program, arguments: flags, dropIns } = rehearsal;
   const files = stagedFiles(rehearsal).map(({ name, content }) => `${name} ${Buffer.from(content).toString('base64')}`);
   return [
@@ -58,4 +64,9 @@ export function rejectionIn(output: string, rehearsal: Rehearsal): string | unde
     complaintIn(output),
   );
   return REJECTED.test(said) ? said : undefined;
+}
+
+/** Tries it on the node. Where the kubelet cannot be asked, it has no objection. */
+export function rejectionOf({ questions }: Facts, rehearsal: Rehearsal): string | undefined {
+  return rejectionIn(questions.rehearse(...rehearsalCall(rehearsal)).text, rehearsal);
 }

@@ -72,11 +72,19 @@ const FATAL =
   /^F\d{4} |^panic: |^Error: |^containerd: |^Incorrect Usage|"command failed"|Failed to start ContainerManager|level=fatal|failed to load plugin.*\bcri\b/;
 const ERROR = /^E\d{4} |level=error|"err":/;
 
-/** The line of a program's output that best says why it failed. */
+/** klog writes a value that has line breaks as `key=<`, indented lines, and ` >`. The journal may drop the indent. */
+const LONG_VALUE = /=<\n((?:(?![IWEF]\d{4} ).*\n){1,100}?) ?>/g;
+
+/** The entry of a program's output that best says why it failed. */
 export function complaintIn(output: string): string {
-  const lines = output.trim().split('\n');
+  const inOneLine = (_: string, value: string): string =>
+    `="${value
+      .trim()
+      .split(/\s*\n\s*/)
+      .join('; ')}"`;
+  const lines = output.trim().replace(LONG_VALUE, inOneLine).split('\n');
   const line = lines.findLast((text) => FATAL.test(text)) ?? lines.findLast((text) => ERROR.test(text)) ?? lines.at(-1);
-  return redact((line ?? '').replace(/^[EF]\d{4} [\d:.]+ +\d+ \S+\] |^time="[^"]*" /, '').slice(0, 1000));
+  return redact((line ?? '').replace(/^[EF]\d{4} [\d:.]+ +\d+ \S+\] |^time="[^"]*" /, '').slice(0, 4000));
 }
 
 export function journalCommand({ name, invocation, restarts }: Service): string[] {

@@ -1,4 +1,5 @@
 // The kubelet's command line.
+import type { Effect } from './effects.ts';
 import { flagRemovedIn } from './removed-flags.ts';
 
 /** The first and last minor version that has a flag. */
@@ -7,41 +8,49 @@ export interface Lifetime {
   until?: number;
 }
 
-/** The flags that an inventory may declare: those whose setting has no other spelling. */
+/** The flags whose setting has no other spelling, and what a new value of each does. */
+const OWN_FLAGS: Record<string, Lifetime & { effect: Effect }> = {
+  'bootstrap-kubeconfig': { effect: 'none' },
+  'cert-dir': { effect: 'kubelet-access' },
+  'cloud-config': { effect: 'input-path' },
+  'cloud-provider': { effect: 'registration' },
+  'container-runtime': { effect: 'strands-pods' },
+  containerd: { effect: 'none' },
+  'exit-on-lock-contention': { effect: 'none' },
+  'experimental-allocatable-ignore-eviction': { effect: 'admission' },
+  'experimental-mounter-path': { effect: 'none' },
+  'hostname-override': { effect: 'node-name' },
+  'housekeeping-interval': { effect: 'none' },
+  'image-credential-provider-bin-dir': { effect: 'input-path', since: 20 },
+  'image-credential-provider-config': { effect: 'input-path', since: 20 },
+  'keep-terminated-pod-volumes': { effect: 'none' },
+  kubeconfig: { effect: 'endangers-pods' },
+  'lock-file': { effect: 'none' },
+  'maximum-dead-containers': { effect: 'none' },
+  'maximum-dead-containers-per-container': { effect: 'none' },
+  'minimum-container-ttl-duration': { effect: 'none' },
+  'node-ip': { effect: 'node-address' },
+  'node-labels': { effect: 'registration' },
+  'pod-infra-container-image': { effect: 'none' },
+  'register-schedulable': { effect: 'registration' },
+  'root-dir': { effect: 'strands-pods' },
+  'runtime-cgroups': { effect: 'none' },
+  v: { effect: 'none' },
+  vmodule: { effect: 'none' },
+};
+
+/** The flags that an inventory may declare. */
 export const DECLARABLE_FLAGS: ReadonlyMap<string, Lifetime> = new Map(
-  Object.entries<Lifetime>({
-    'bootstrap-kubeconfig': {},
-    'cert-dir': {},
-    'cloud-config': {},
-    'cloud-provider': {},
-    'container-runtime': {},
-    containerd: {},
-    'exit-on-lock-contention': {},
-    'experimental-allocatable-ignore-eviction': {},
-    'experimental-mounter-path': {},
-    'hostname-override': {},
-    'housekeeping-interval': {},
-    'image-credential-provider-bin-dir': { since: 20 },
-    'image-credential-provider-config': { since: 20 },
-    'keep-terminated-pod-volumes': {},
-    kubeconfig: {},
-    'lock-file': {},
-    'maximum-dead-containers': {},
-    'maximum-dead-containers-per-container': {},
-    'minimum-container-ttl-duration': {},
-    'node-ip': {},
-    'node-labels': {},
-    'pod-infra-container-image': {},
-    'register-schedulable': {},
-    'root-dir': {},
-    'runtime-cgroups': {},
-    v: {},
-    vmodule: {},
-  }).map(([name, lifetime]) => {
+  Object.entries(OWN_FLAGS).map(([name, { effect, ...lifetime }]) => {
     const removed = flagRemovedIn(name);
     return [name, removed === undefined ? lifetime : { ...lifetime, until: removed - 1 }];
   }),
 );
+
+/** For a flag that has no field. Those that cannot be declared choose config files, logging and cAdvisor's options. */
+export function effectOfFlag(name: string): Effect {
+  return OWN_FLAGS[name]?.effect ?? 'none';
+}
 
 export interface Flag<Word> {
   name: string;

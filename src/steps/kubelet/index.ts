@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { registrationFindings } from '../../checks/registration.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { type Checkpoint, isStale, resolveKubelet } from '../../facts/kubelet/next.ts';
 import { KUBELET } from '../../facts/system.ts';
@@ -9,7 +10,7 @@ import { Refusal } from '../../model/finding.ts';
 import type { Intent } from '../../model/plan.ts';
 import { keysOf } from '../../model/setting.ts';
 import type { Spec } from '../../model/spec.ts';
-import { repeatOnOldFiles, restartKubelet, withKubeletStopped } from '../restarts.ts';
+import { repeatOnOldFiles, restartKubelet, withKubeletStopped, withoutCheckpoint } from '../restarts.ts';
 import type { Change, Step } from '../step.ts';
 import { wantedDriver } from '../wanted-driver.ts';
 import { verifyKubelet } from './verify.ts';
@@ -49,23 +50,18 @@ function discardCheckpoints({ spec, previous, before, after }: Change): Intent[]
       { ...checkpoint, policy: checkpoint.policy ?? String(before.next.kubelet.config.values[checkpoint.field]) },
       config,
     );
-  const { socket, stateDirectory } = after.next.containerd;
   return checkpoints
     .filter(managed)
     .filter(due)
-    .flatMap(({ field, path }): Intent[] => {
-      const reasons = [`kubelet.config.${field}`];
-      return [
-        { kind: 'stop-pods', socket, stateDirectory, reasons },
-        { kind: 'discard-checkpoint', path, reasons },
-      ];
-    });
+    .flatMap(({ field, path }) => withoutCheckpoint(after, path, [`kubelet.config.${field}`]));
 }
 
 export const kubeletStep: Step = {
   name: 'kubelet',
 
   verify: verifyKubelet,
+
+  diagnose: registrationFindings,
 
   write(spec, facts, draft) {
     refuseWhatThisVersionLacks(spec, facts);

@@ -1,0 +1,32 @@
+import { addressesOf, canonicalAddress, isInterfaceAddress } from '../../facts/resources.ts';
+import { lastFlag } from '../../formats/kubelet/flags.ts';
+import { blame, check } from '../check.ts';
+
+export const nodeAddressMissing = check(
+  {
+    id: 'node-address-missing',
+    severity: 'error',
+    when: 'doctor',
+    summary: "`--node-ip` or the kubelet's `address` is an address that the node does not have.",
+  },
+  (facts) => {
+    const { flags, config } = facts.next.kubelet;
+    const nodeIp = lastFlag(flags, 'node-ip');
+    const named = [
+      ...(nodeIp?.value.split(',') ?? []).map((text) => ({ name: '--node-ip', text, source: nodeIp?.words[0].source })),
+      { name: 'address', text: String(config.values.address), source: config.sources.get('address') },
+    ];
+    return named.flatMap(({ name, text, source }) => {
+      const address = canonicalAddress(text.trim());
+      const present = isInterfaceAddress(address) && addressesOf(facts);
+      if (!present || present.includes(address)) return [];
+      const problem = {
+        message: `${name} is ${address}`,
+        remedy: 'Name one of the addresses that the node has.',
+        source,
+      };
+      const evidence = [`its addresses: ${present.filter((own) => !/^(?:127\.|::1$|fe80:)/.test(own)).join(', ')}`];
+      return [{ ...blame('The kubelet is given an address that the node does not have', problem), evidence }];
+    });
+  },
+);

@@ -1,0 +1,96 @@
+// Whether a plan can work at all, judged on the files that it would leave.
+
+import type { Check } from '../../checks/check.ts';
+import { findingsOf } from '../../checks/diagnose.ts';
+import { KUBELET_STARTS, RUNTIME_STARTS } from '../../checks/index.ts';
+import { criNotAnswering } from '../../checks/known/cri-not-answering.ts';
+import { kernelDefaultsNotKept } from '../../checks/known/kernel-defaults-not-kept.ts';
+import { logindConfigBroken } from '../../checks/known/logind-config-broken.ts';
+import { podsCannotStart } from '../../checks/known/pods-cannot-start.ts';
+import { swapComesBack } from '../../checks/known/swap-comes-back.ts';
+import {
+  liveRuntimeDriver,
+  nextKubeletDriver,
+  nextPodLayout,
+  nextRuntimeDriver,
+  runtimeDriverSource,
+} from '../../facts/cgroup-drivers.ts';
+import { rejectionOf } from '../../facts/kubelet/rehearsal.ts';
+import { CONTAINERD, KUBELET } from '../../facts/system.ts';
+import { quoteValue } from '../../formats/redact.ts';
+import { error, type Finding, where } from '../../model/finding.ts';
+import { keysOf, type Setting } from '../../model/setting.ts';
+import type { Proposal } from './proposal.ts';
+
+/** The plan says more about these itself. */
+const FORESEEN_BY_PLAN = ['reboot-pending', 'cmdline-not-generated', 'sysctl-key-missing'];
+
+function manages({ settings, withdrawn }: Proposal, prefix: string): boolean {
+  return keysOf([...settings, ...withdrawn]).some((key) => key.startsWith(prefix));
+}
+
+function driversWouldDiffer(proposal: Proposal): Finding[] {
+  const { before, after, restarted } = proposal;
+  const [kubelet, runtime] = [nextKubeletDriver(after).driver, nextRuntimeDriver(after)];
+  if (!kubelet || !runtime || kubelet === runtime) return [];
+  if (!nextPodLayout(after) && nextPodLayout(before)) {
+    const message = `The kubelet would go back to ${kubelet} and containerd to ${runtime}, and then no pod could start.`;
+    return [error('cgroup-driver-mismatch', { message, remedy: 'Keep cgroup.driver declared.' })];
+  }
+  const switches = restarted.includes(CONTAINERD) && liveRuntimeDriver(before) === kubelet;
+  if (!switches || manages(proposal, 'cgroup.driver') || after.next.kubelet.awaitingJoin) return [];
+  return [
+    error('cgroup-driver-mismatch', {
+      message: `Restarting containerd would take it to the ${runtime} cgroup driver, while the kubelet and the running pods use ${kubelet}.`,
+      remedy: `Keep SystemdCgroup as it is in containerd's files, or declare cgroup.driver: ${kubelet}.`,
+      source: runtimeDriverSource(after, after.next.containerd.defaultHandler),
+    }),
+  ];
+}
+
+/** What keeps a daemon or its pods from starting. */
+export function obstaclesTo(proposal: Proposal): Finding[] {
+  const { plan, before, after, restarted, settings, withdrawn } = proposal;
+  // A fault that the plan itself brings about counts even where nothing restarts today.
+  const failing = (checks: readonly Check[], atStake: boolean): Finding[] =>
+    checks.flatMap((find) => (atStake || find(before).length === 0 ? find(after) : []));
+  const [kubeletRestarts, containerdRestarts] = [restarted.includes(KUBELET), restarted.includes(CONTAINERD)];
+  return [
+    ...failing(RUNTIME_STARTS, containerdRestarts || manages(proposal, 'cgroup.driver')),
+    ...failing(KUBELET_STARTS, kubeletRestarts || manages(proposal, 'kubelet.')),
+    // A kubelet that starts without a runtime exits.
+    ...(kubeletRestarts && !containerdRestarts ? criNotAnswering(after) : []),
+    ...(settings.some(({ key, nextHolds }) => key.startsWith('logind.') && !nextHolds)
+      ? logindConfigBroken(after)
+      : []),
+    ...(plan.reboot || withdrawn.some(({ key }) => key === 'swap') ? swapComesBack(after) : []),
+    ...(plan.reboot ? kernelDefaultsNotKept(after) : []),
+    ...driversWouldDiffer(proposal),
+    ...failing([podsCannotStart], false),
+  ];
+}
+
+function cannotWin({ key, next, source }: Setting): Finding {
+  const message = `${key} would still be ${quoteValue(key, next)}${source ? `: ${where(source)} overrides what provision can write` : ''}.`;
+  return error('setting-overridden', { message, remedy: 'Take it out there, or declare that value.', source });
+}
+
+export function overriddenSettings({ settings }: Proposal): Finding[] {
+  return settings.filter(({ nextHolds }) => !nextHolds).map(cannotWin);
+}
+
+export function kubeletRejection({ plan, after }: Proposal): Finding[] {
+  const said = plan.rehearsal && rejectionOf(after, plan.rehearsal);
+  if (!said) return [];
+  const message = `The node's kubelet rejects the new configuration, in a trial that changed nothing. It said: ${said}`;
+  return [error('kubelet-rejects-config', { message, remedy: 'Correct that value, and try again.' })];
+}
+
+/** Such as what a withdrawn setting had mended. A fault with no file is about the processes, which are yet to change. */
+export function faultsBroughtAbout({ before, after }: Proposal): Finding[] {
+  if (after.files === before.files) return [];
+  const known = new Set(findingsOf(before, 'files').map(({ id }) => id));
+  return findingsOf(after, 'files')
+    .filter(({ id, source }) => source && !known.has(id) && !FORESEEN_BY_PLAN.includes(id))
+    .map((finding) => ({ ...finding, severity: 'warning' }));
+}

@@ -1,0 +1,50 @@
+import type { Difference } from '../../facts/differences.ts';
+import type { Facts } from '../../facts/facts.ts';
+import type { Pod } from '../../facts/pods.ts';
+import type { Finding, Source } from '../../model/finding.ts';
+import type { AffectedPod, Plan } from '../../model/plan.ts';
+import type { Setting } from '../../model/setting.ts';
+
+/** A plan of `apply` or `rollback`, with all that the gate needs to judge it. */
+export interface Proposal {
+  plan: Plan;
+  before: Facts;
+  /** The same processes, with the files that the plan would leave. */
+  after: Facts;
+  /** The units that start afresh, by a restart or in a reboot. */
+  restarted: string[];
+  /** The declared settings, and those that go. Both are judged on `after`. */
+  settings: Setting[];
+  withdrawn: Setting[];
+  /** Of the kernel command line and the reboot. */
+  bootFindings: Finding[];
+  /** The ids of faults that the node has anyway, and that must not stand in the way. */
+  tolerated?: Set<string>;
+}
+
+/** Running pods that a restart would fail, evict or strand. A drain makes that safe. */
+export interface Disruption {
+  /** With its figures, for the middle of a sentence. */
+  reason: string;
+  pods: Pod[];
+  source?: Source;
+}
+
+/** What follows from a plan. An error among the findings is what a drain cannot make safe. */
+export interface Foresight {
+  findings?: Finding[];
+  disruptions?: Disruption[];
+  /** Static pods that the plan itself restarts or removes. */
+  staticPods?: AffectedPod[];
+}
+
+/** Judges all the differences that have one effect. */
+export type Rule = (proposal: Proposal, differences: Difference[]) => Foresight;
+
+export function combined(all: Foresight[]): Required<Foresight> {
+  return {
+    findings: all.flatMap(({ findings = [] }) => findings),
+    disruptions: all.flatMap(({ disruptions = [] }) => disruptions),
+    staticPods: all.flatMap(({ staticPods = [] }) => staticPods),
+  };
+}

@@ -1,0 +1,98 @@
+// The pods that the cluster has bound to this node.
+import { parseQuantity } from '../../formats/quantity.ts';
+import { getIn, type Json, listIn, textIn } from '../../model/json.ts';
+import type { Facts } from '../facts.ts';
+import { askApiServer } from './api.ts';
+import { clusterNodeOf } from './node.ts';
+
+export const REQUESTED = ['cpu', 'memory', 'ephemeral-storage'] as const;
+export type Requests = Record<(typeof REQUESTED)[number], number>;
+
+export interface ClusterPod {
+  /** For a mirror pod, that of its static pod. */
+  uid: string;
+  /** With its namespace. */
+  name: string;
+  static: boolean;
+  ofDaemonSet: boolean;
+  phase: string;
+  /** Set where the kubelet has failed the pod itself, such as `Evicted` or `OutOfcpu`. */
+  reason: string;
+  ready: boolean;
+  terminating: boolean;
+  /** It may end by itself, as a Job's does. */
+  finite: boolean;
+  restarts: number;
+  /** A container's last run ended in an error of its own, and not by a signal from outside. */
+  crashed: boolean;
+  hasReadinessProbe: boolean;
+  requests: Requests;
+  sysctls: string[];
+  /** The feature gates without which the kubelet would not admit it. */
+  gates: string[];
+}
+
+const isSidecar = (container: Json): boolean => getIn(container, ['restartPolicy']) === 'Always';
+
+/** As the kubelet counts it: init containers run one at a time, beside the sidecars that started before them. */
+function requestOf(spec: Json | undefined, resource: string): number {
+  const amount = (holder: Json | undefined, ...path: string[]): number =>
+    parseQuantity(textIn(holder, [...path, resource])) ?? 0;
+  let [sidecars, whileStarting] = [0, 0];
+  for (const container of listIn(spec, ['initContainers'])) {
+    const own = amount(container, 'resources', 'requests');
+    whileStarting = Math.max(whileStarting, sidecars + own);
+    if (isSidecar(container)) sidecars += own;
+  }
+  const containers = listIn(spec, ['containers']).map((container) => amount(container, 'resources', 'requests'));
+  const whileRunning = containers.reduce((sum, own) => sum + own, sidecars);
+  return (amount(spec, 'resources', 'requests') || Math.max(whileStarting, whileRunning)) + amount(spec, 'overhead');
+}
+
+function gatesNeededBy(spec: Json | undefined): string[] {
+  const needs = {
+    SidecarContainers: listIn(spec, ['initContainers']).some(isSidecar),
+    UserNamespacesSupport: getIn(spec, ['hostUsers']) === false,
+    PodLevelResources: getIn(spec, ['resources']) !== undefined,
+  };
+  return Object.entries(needs).flatMap(([gate, needed]) => (needed ? gate : []));
+}
+
+function endedInOwnError(status: Json): boolean {
+  const last = getIn(status, ['lastState', 'terminated']);
+  const code = Number(getIn(last, ['exitCode']));
+  return (code > 0 && code < 128) || getIn(last, ['reason']) === 'OOMKilled';
+}
+
+export function clusterPodIn(pod: Json): ClusterPod {
+  const [metadata, spec, status] = ['metadata', 'spec', 'status'].map((part) => getIn(pod, [part]));
+  const mirrored = textIn(metadata, ['annotations', 'kubernetes.io/config.mirror']);
+  const statuses = [...listIn(status, ['initContainerStatuses']), ...listIn(status, ['containerStatuses'])];
+  return {
+    uid: mirrored || textIn(metadata, ['uid']),
+    name: `${textIn(metadata, ['namespace'])}/${textIn(metadata, ['name'])}`,
+    static: mirrored !== '',
+    ofDaemonSet: listIn(metadata, ['ownerReferences']).some((owner) => getIn(owner, ['kind']) === 'DaemonSet'),
+    phase: textIn(status, ['phase']),
+    reason: textIn(status, ['reason']),
+    ready: listIn(status, ['conditions']).some(
+      (condition) => getIn(condition, ['type']) === 'Ready' && getIn(condition, ['status']) === 'True',
+    ),
+    terminating: getIn(metadata, ['deletionTimestamp']) !== undefined,
+    finite: ['Never', 'OnFailure'].includes(textIn(spec, ['restartPolicy'])),
+    restarts: statuses.reduce((sum: number, container) => sum + Number(getIn(container, ['restartCount']) ?? 0), 0),
+    crashed: statuses.some(endedInOwnError),
+    hasReadinessProbe: listIn(spec, ['containers']).some((container) => getIn(container, ['readinessProbe'])),
+    requests: Object.fromEntries(REQUESTED.map((resource) => [resource, requestOf(spec, resource)])) as Requests,
+    sysctls: listIn(spec, ['securityContext', 'sysctls']).map((sysctl) => textIn(sysctl, ['name'])),
+    gates: gatesNeededBy(spec),
+  };
+}
+
+/** Undefined where the kubelet is in no cluster, or the cluster cannot be asked. */
+export function clusterPodsOf(facts: Facts): ClusterPod[] | undefined {
+  // An API server that does not answer is waited for only once.
+  if (!clusterNodeOf(facts)) return undefined;
+  const reply = askApiServer(facts, (name) => `/api/v1/pods?fieldSelector=spec.nodeName%3D${name}`);
+  return reply?.status === 200 ? listIn(reply.json, ['items']).map(clusterPodIn) : undefined;
+}

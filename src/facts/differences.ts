@@ -1,0 +1,149 @@
+// What a restart of a daemon would change. It loads everything on disk, other people's edits too.
+import { isDeepStrictEqual } from 'node:util';
+import { lookUp, nameOf, sameValue, splitField } from '../formats/kubelet/config-keys.ts';
+import type { Effect } from '../formats/kubelet/effects.ts';
+import { FIELDS, fieldOfFlag } from '../formats/kubelet/fields.ts';
+import { effectOfFlag, lastFlag } from '../formats/kubelet/flags.ts';
+import type { Source } from '../model/finding.ts';
+import { getIn, type Json, type JsonObject, leaves, objectIn } from '../model/json.ts';
+import { liveKubeletDriver, nextKubeletDriver } from './cgroup-drivers.ts';
+import { sourceOf } from './containerd/config.ts';
+import { runningVersionOf } from './containerd/sandboxes.ts';
+import type { Facts } from './facts.ts';
+import { absolute } from './file-tree.ts';
+import { hasSpecifier } from './systemd/command.ts';
+import { type Service, startedAt } from './systemd/service.ts';
+
+const UNKNOWN_EDITS = 'whatever was edited in its config files since it started';
+
+export interface Difference {
+  /** The inventory's key for it, where there is one. */
+  key?: string;
+  /** Completes "The restart changes …". */
+  what: string;
+  /** Absent where it is secret or not known. */
+  from?: Json;
+  to?: Json;
+  source?: Source;
+  effects: Effect[];
+}
+
+function editedSinceStart({ files }: Facts, service: Service, paths: string[]): string[] {
+  const started = startedAt(files, service) ?? Infinity;
+  return paths.filter((path) => (files.stat(path)?.changedAt ?? 0) > started);
+}
+
+function changing(name: string, from: Json | undefined, to: Json | undefined): string {
+  return `${name} from ${JSON.stringify(from ?? null)} to ${JSON.stringify(to ?? null)}`;
+}
+
+/** Two spellings of one place must not count as a move, which would cost every pod. */
+function samePlace(a: Json | undefined, b: Json | undefined): boolean {
+  const place = (value: Json | undefined): string =>
+    absolute(String(value).replace(/^unix:\/\//, '')).replace(/^\/var\/run\//, '/run/');
+  return place(a) === place(b);
+}
+
+/** Another version has other defaults, which are no edits. */
+function knownLiveConfig({ kubelet: { process, installed } }: Facts): JsonObject | undefined {
+  return process?.minor === installed.minor ? process.config : undefined;
+}
+
+/** What the kubelet runs with. Where that is not known, the files that it has now are the best guess. */
+export function configInForce(facts: Facts): JsonObject {
+  return knownLiveConfig(facts) ?? facts.next.kubelet.config.values;
+}
+
+function configDifferences(live: JsonObject, { next }: Facts): Difference[] {
+  const { values, sources } = next.kubelet.config;
+  return FIELDS.filter(({ name }) => name !== 'cgroupDriver').flatMap((field) =>
+    splitField(field, { ...objectIn(live, [field.name]), ...objectIn(values, [field.name]) }).flatMap((key) => {
+      const [name, from, to] = [nameOf(key), lookUp(live, key), lookUp(values, key)];
+      if (sameValue(key, from, to) || (field.effects.includes('strands-pods') && samePlace(from, to))) return [];
+      const shown = field.secret ? { what: name } : { what: changing(name, from, to), from, to };
+      return [{ key: `kubelet.config.${name}`, ...shown, source: sources.get(name), effects: field.effects }];
+    }),
+  );
+}
+
+function flagDifferences(before: Facts, { next, kubelet }: Facts): Difference[] {
+  const [live, flags] = [before.kubelet.process?.flags ?? before.next.kubelet.flags, next.kubelet.flags];
+  return [...new Set([...live, ...flags].map(({ name }) => name))].flatMap((name) => {
+    const field = fieldOfFlag(name);
+    const shownAsField = field && (field.since ?? 0) <= kubelet.installed.minor;
+    const usual = name === 'root-dir' ? '/var/lib/kubelet' : null;
+    const [from, to] = [lastFlag(live, name)?.value ?? usual, lastFlag(flags, name)?.value ?? usual];
+    const effects = field?.effects ?? [effectOfFlag(name)];
+    const same = from === to || (effects.includes('strands-pods') && samePlace(from, to));
+    if (same || shownAsField || name === 'config-dir' || hasSpecifier(to ?? '')) return [];
+    const source = lastFlag(flags, name)?.words[0].source;
+    return [{ key: `kubelet.flags.${name}`, what: `--${name}`, from, to, source, effects }];
+  });
+}
+
+/** What the kubelet of `before` does not have of the files of `after`. */
+export function kubeletDifferences(before: Facts, after: Facts): Difference[] {
+  const { process, installed } = before.kubelet;
+  const differences = [...flagDifferences(before, after), ...configDifferences(configInForce(before), after)];
+  if (!process) return differences;
+  if (process.minor !== installed.minor) {
+    const what = `the kubelet from 1.${process.minor} to ${installed.version}`;
+    differences.push({ what, effects: ['endangers-pods'] });
+  }
+  const [liveDriver, { driver, source }] = [liveKubeletDriver(before).value, nextKubeletDriver(after)];
+  if (liveDriver && driver && liveDriver !== driver) {
+    const what = changing('cgroupDriver', liveDriver, driver);
+    differences.push({ key: 'kubelet.config.cgroupDriver', what, source, effects: ['cgroup-driver'] });
+  }
+  if (!process.config) {
+    const { dropIns, mainFile, directories } = before.next.kubelet.config;
+    const inputs = [...dropIns, ...(mainFile ? [mainFile] : []), ...directories];
+    const [file] = editedSinceStart(before, before.system.kubelet, inputs);
+    differences.push({ what: UNKNOWN_EDITS, source: file ? { file } : undefined, effects: ['none'] });
+  }
+  return differences;
+}
+
+/** What the containerd of `before` does not have of the files of `after`, beyond the cgroup driver. */
+export function containerdDifferences(before: Facts, after: Facts): Difference[] {
+  const { cri, installed, socket, stateDirectory } = before.containerd;
+  const next = after.next.containerd;
+  const differences: Difference[] = [];
+  const running = runningVersionOf(before);
+  if (running && !isDeepStrictEqual(running.slice(0, 2), installed.version.slice(0, 2))) {
+    const what = `containerd from ${running.join('.')} to ${installed.version.join('.')}`;
+    differences.push({ what, effects: ['endangers-pods'] });
+  }
+  const snapshotterKey = ['containerd', 'snapshotter'];
+  const places: [string, Json | undefined, Json, Source?][] = [
+    [
+      'snapshotter',
+      getIn(cri?.config, snapshotterKey),
+      getIn(next.cri, snapshotterKey) || 'overlayfs',
+      sourceOf(next, snapshotterKey),
+    ],
+    ['root', cri?.config.containerdRootDir, next.rootDirectory],
+    ['state', cri && stateDirectory, next.stateDirectory],
+    ['the socket', cri && socket, next.socket],
+  ];
+  for (const [name, from, to, source] of places) {
+    if (from && !samePlace(from, to))
+      differences.push({ what: changing(name, from, to), source, effects: ['endangers-pods'] });
+  }
+  // Adding a missing version line wakes the tables that were ignored for the lack of it. Their values can be secret.
+  for (const { path, value } of leaves(next.cri)) {
+    const ofDriver = ['SystemdCgroup', 'runtime_type', 'systemd_cgroup'].includes(path.at(-1) ?? '');
+    if (ofDriver || isDeepStrictEqual(getIn(before.next.containerd.cri, path), value)) continue;
+    differences.push({ what: path.join('.'), source: sourceOf(next, path), effects: ['none'] });
+  }
+  const inputs = before.next.containerd.files.map(({ path }) => path);
+  for (const file of editedSinceStart(before, before.system.containerd, inputs)) {
+    differences.push({ what: UNKNOWN_EDITS, source: { file }, effects: ['none'] });
+  }
+  return differences;
+}
+
+/** A kubelet that fails may be failing over these very values, so its pods were not made with them. */
+export function strandsPods({ effects }: Difference, { kubelet, system }: Facts): boolean {
+  return effects.includes('strands-pods') && (kubelet.healthy || system.kubelet.activeState === 'inactive');
+}

@@ -1,0 +1,63 @@
+// Which hosts get the same change, so that one of them can be the canary for the others. No I/O.
+import { changedSomething } from '../model/journal.ts';
+import type { Json } from '../model/json.ts';
+import { allActions, allFiles, describeOperation, disruptsPods, touchesNode } from '../model/plan.ts';
+import type { HostResult } from '../model/result.ts';
+import { statusOf } from '../model/setting.ts';
+
+interface Work {
+  /** Its files, operations and commands. */
+  steps: string[];
+  /** By key, the new values. */
+  values: Map<string, Json>;
+  disruptive: boolean;
+}
+
+export interface PlanKind {
+  /** Equal for hosts with the same plan. Undefined for one that only records the inventory, and so proves nothing. */
+  kind?: string;
+  disruptive: boolean;
+}
+
+/** Of `apply`'s plan. A rollback is planned only in a host's turn, so there the host's last change stands for it. */
+function workOf({ plan, settings, journal }: HostResult): Work | undefined {
+  const run = journal?.runs.find((entry) => entry.status !== 'undone' && changedSomething(entry));
+  if (run) {
+    const steps = [...run.files.map(({ path }) => path), ...run.actions.map(describeOperation)];
+    return { steps, values: new Map(), disruptive: run.actions.some(disruptsPods) };
+  }
+  if (!plan || !touchesNode(plan)) return undefined;
+  const changing = settings.filter((setting) => statusOf(setting) !== 'ok');
+  return {
+    steps: [
+      ...allFiles(plan).map(({ path }) => path),
+      ...allActions(plan).map(describeOperation),
+      ...(plan.commands ?? []),
+    ],
+    values: new Map([
+      ...changing.map(({ key, wanted }) => [key, wanted] as const),
+      ...plan.removals.map(({ key, becomes }) => [key, becomes] as const),
+    ]),
+    disruptive: plan.drains ?? false,
+  };
+}
+
+/** Text that is different on every host, such as an address or a rendered template, is the same change. */
+function isEachHostsOwn(key: string, all: Work[]): boolean {
+  const values = all.flatMap((work) => (work.values.has(key) ? [work.values.get(key)] : []));
+  return values.every((value) => typeof value === 'string') && new Set(values).size === values.length;
+}
+
+/** One for each of `results`. Harm does not show on a node that is unwell anyway, so that is no canary for a well one. */
+export function planKinds(results: HostResult[]): PlanKind[] {
+  const works = results.map(workOf);
+  const all = works.filter((work) => work !== undefined);
+  const keys = new Set(all.flatMap(({ values }) => [...values.keys()]));
+  const own = new Set([...keys].filter((key) => isEachHostsOwn(key, all)));
+  return works.map((work, index) => {
+    if (!work) return { disruptive: false };
+    const values = [...work.values].map(([key, value]) => (own.has(key) ? [key] : [key, value]));
+    const kind = JSON.stringify([work.steps, values, results[index]?.standing?.unwell ?? false]);
+    return { kind, disruptive: work.disruptive };
+  });
+}
