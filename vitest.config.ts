@@ -33,6 +33,7 @@ function onVms(name: string, files: string): TestProjectConfiguration {
 
 export default defineConfig({
   test: {
+    globalSetup: 'test/support/seed.ts',
     projects: [
       { test: { name: 'fast', include: ['test/**/*.test.ts'], isolate: false, testTimeout: 20_000 } },
       transport('ssh2', '*'),
@@ -45,6 +46,15 @@ export default defineConfig({
           fileParallelism: false,
           testTimeout: 5 * MINUTE,
           hookTimeout: 5 * MINUTE,
+        },
+      },
+      {
+        test: {
+          name: 'cluster',
+          include: ['molecule-like/cluster/*.test.ts'],
+          fileParallelism: false,
+          testTimeout: 15 * MINUTE,
+          hookTimeout: 15 * MINUTE,
         },
       },
       {

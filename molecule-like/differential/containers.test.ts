@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { $ } from 'zx';
 import { Reader } from '../../src/facts/reader.ts';
+import { SEED } from '../../test/support/seed.ts';
 import { kubeletBinary } from '../lab/kubelets.ts';
 import { LabNode } from '../lab/node.ts';
 import { compare, type Subject } from './compare.ts';
@@ -10,11 +11,9 @@ import { logind } from './logind.ts';
 import { sysctl } from './sysctl.ts';
 import { unit } from './unit.ts';
 
-const { DIFFERENTIAL_TREES, DIFFERENTIAL_SEED } = process.env;
-const TREES = Number(DIFFERENTIAL_TREES || 20);
-const FIRST_SEED = Number(DIFFERENTIAL_SEED || 1);
-/** A few trees from another seed can be dull by chance. */
-const MUST_BE_VARIED = TREES >= 100 || !(DIFFERENTIAL_TREES || DIFFERENTIAL_SEED);
+const TREES = Number(process.env.DIFFERENTIAL_TREES || 20);
+/** A few trees can be dull by chance. */
+const MUST_BE_VARIED = TREES >= 100;
 
 const SUBJECTS: [string, Subject][] = [
   ['systemd units', unit],
@@ -44,7 +43,7 @@ beforeAll(async () => {
 });
 
 test.for(SUBJECTS)('%s', { timeout: 60_000 + TREES * 15_000 }, async ([name, subject]) => {
-  const seeds = Array.from({ length: TREES }, (_, index) => `${FIRST_SEED + index}`);
+  const seeds = Array.from({ length: TREES }, (_, index) => `${SEED + index}`);
   const { disagreements, ...tally } = await compare(node.vm, reader, subject, seeds);
   console.log(`${name}: ${JSON.stringify({ ...tally, disagreements: disagreements.length })}`);
   expect(disagreements.length, `${disagreements.join('\n\n')}\n\ndisagreements`).toBe(0);

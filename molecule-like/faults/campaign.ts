@@ -2,6 +2,7 @@
 import { parseArgs } from 'node:util';
 import fc from 'fast-check';
 import pLimit from 'p-limit';
+import { SEED } from '../../test/support/seed.ts';
 import type { Guest } from '../lab/guest.ts';
 import { LabNode } from '../lab/node.ts';
 import { Vm } from '../lab/vm.ts';
@@ -12,7 +13,7 @@ const { values: options } = parseArgs({
   options: {
     on: { type: 'string', default: 'containers,vms' },
     sample: { type: 'string' },
-    seed: { type: 'string', default: '1' },
+    seed: { type: 'string', default: `${SEED}` },
     'power-cuts': { type: 'string', default: '16' },
     only: { type: 'string', default: '' },
   },
@@ -102,7 +103,7 @@ for (const series of SERIES.filter(({ name }) => options.on.split(',').includes(
   const trials = options.sample ? spread(all, Number(options.sample)) : all;
   const undoPoints = reference.points.filter(inUndo).length;
   console.log(
-    `${series.name}: ${reference.points.length} points, ${undoPoints} of them in the undo; ${trials.length} trials`,
+    `${series.name}: ${reference.points.length} points, ${undoPoints} of them in the undo; ${trials.length} trials, with --seed ${options.seed}`,
   );
   const ends = await pLimit(series.atOnce).map(trials, (trial) => attempt(series, trial, reference));
   await Promise.all(idle.splice(0).map((node) => node.destroy()));

@@ -9,6 +9,15 @@ import { imported } from './docker.ts';
 import { Guest } from './guest.ts';
 import { LAB } from './machine.ts';
 
+export interface Setup {
+  command: string[];
+  /** A script that succeeds once the node can be used. */
+  ready: string;
+  hostname?: string;
+  /** Folders of the machine, read-only, by their paths in the node. */
+  mounts?: Record<string, string>;
+}
+
 const STATES = {
   joined: { command: ['/opt/lab/boot'], ready: 'lab healthy && lab pod-running && lab holds-lock' },
   unjoined: {
@@ -19,10 +28,11 @@ const STATES = {
 
 /** Never privileged: a test must not change the machine's kernel settings. */
 class NodeContainer extends GenericContainer {
-  constructor(image: string, command: string[]) {
+  constructor(image: string, { command, hostname = 'node1', mounts = {} }: Setup) {
     super(image);
     this.withCommand(command)
-      .withHostname('node1')
+      .withHostname(hostname)
+      .withBindMounts(Object.entries(mounts).map(([target, source]) => ({ source, target, mode: 'ro' })))
       // The first for mounts and the pods' namespaces, the second for net.ipv4.ip_forward.
       .withAddedCapabilities('SYS_ADMIN', 'NET_ADMIN')
       // An overlay cannot have its upper layer on the container's own overlay.
@@ -43,16 +53,16 @@ export class Container extends Guest {
   }
 
   /** Returns once the pod runs, or before the join, once containerd does. */
-  static async start(state: keyof typeof STATES): Promise<Container> {
-    const { command, ready } = STATES[state];
+  static async start(state: keyof typeof STATES | Setup): Promise<Container> {
+    const setup = typeof state === 'string' ? STATES[state] : state;
     const image = await containerImage();
-    const started = await new NodeContainer(await imported(image), command).start();
+    const started = await new NodeContainer(await imported(image), setup).start();
     const guest = new Container(await mkdtemp(join(tmpdir(), 'provision-node-')), started);
     try {
       for (const name of ['key', 'client.crt', 'client.key']) {
         await copyFile(join(image.folder, name), join(guest.folder, name));
       }
-      await guest.waitFor(ready, 60);
+      await guest.waitFor(setup.ready, 60);
       return guest;
     } catch (cause) {
       const journal = await guest.console().catch(String);
@@ -65,6 +75,11 @@ export class Container extends Guest {
   /** For `docker exec`. */
   get id(): string {
     return this.container.getId();
+  }
+
+  /** On the engine's bridge, where the other containers reach it. */
+  get address(): string {
+    return this.container.getIpAddress('bridge');
   }
 
   async console(): Promise<string> {

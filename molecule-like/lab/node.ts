@@ -10,7 +10,7 @@ import type { SshTarget } from '../../src/model/spec.ts';
 import { Connector } from '../../src/transport/connector.ts';
 import type { Shell } from '../../src/transport/shell.ts';
 import { cloudImage } from './cloud-image.ts';
-import type { Container } from './container.ts';
+import type { Container, Setup } from './container.ts';
 import type { Guest } from './guest.ts';
 import { type Debian, nodeImage, type Snapshot } from './node-image.ts';
 import { provision, type Report } from './provision.ts';
@@ -48,7 +48,7 @@ export class LabNode<G extends Guest = Vm> {
   }
 
   /** The `healthy` snapshot at native speed, with no kernel of its own. Needs `with-docker.ts --node`. */
-  static async inContainer(state: 'joined' | 'unjoined' = 'joined'): Promise<LabNode<Container>> {
+  static async inContainer(state: 'joined' | 'unjoined' | Setup = 'joined'): Promise<LabNode<Container>> {
     // Loaded here, so that VM scenarios do not pay for testcontainers.
     const { Container } = await import('./container.ts');
     return new LabNode(await Container.start(state));

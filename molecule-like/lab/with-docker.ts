@@ -1,6 +1,7 @@
-// with-docker.ts [--node] COMMAND...
+// with-docker.ts [--node | --cluster] COMMAND...
 // Runs the command with a Docker engine: the user's own where one answers, or else a private one.
 // --node builds the image of a container node first, and fetches the kubelets that its tests try.
+// --cluster also fetches what a kubeadm cluster is made from.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
@@ -8,6 +9,7 @@ import { constants, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { $ } from 'zx';
 import { containerImage } from './container-image.ts';
+import { nodeMounts } from './kubeadm-downloads.ts';
 import { CONTAINER_KUBELETS, kubeletBinary } from './kubelets.ts';
 import { asRoot, installPackages, LAB, say } from './machine.ts';
 import { sshdImage } from './sshd-image.ts';
@@ -23,7 +25,8 @@ const KEPT = [
   'FORCE_COLOR',
   'PROVISION_LAB_CACHE',
   'DIFFERENTIAL_TREES',
-  'DIFFERENTIAL_SEED',
+  'SEED',
+  'SAMPLE',
 ];
 /** Ryuk's image would have to be pulled. The tests remove their own containers. */
 const NO_RYUK = 'TESTCONTAINERS_RYUK_DISABLED=true';
@@ -73,14 +76,16 @@ async function run([program = '', ...words]: string[]): Promise<number> {
   return code ?? 128 + constants.signals[signal];
 }
 
-const needsNode = process.argv[2] === '--node';
+const needsCluster = process.argv[2] === '--cluster';
+const needsNode = needsCluster || process.argv[2] === '--node';
 const command = process.argv.slice(needsNode ? 3 : 2);
 if (command.length === 0) {
-  say('usage: with-docker.ts [--node] COMMAND...');
+  say('usage: with-docker.ts [--node | --cluster] COMMAND...');
   process.exit(2);
 }
 // Whatever needs the network comes first: the private engine's namespace has none.
 await installPackages('for ssh-keygen and ssh-agent', ['openssh-client']);
 await (needsNode ? containerImage() : sshdImage());
 if (needsNode) for (const version of CONTAINER_KUBELETS) await kubeletBinary(version);
+if (needsCluster) await nodeMounts();
 process.exitCode = await run(await withEngine(command));

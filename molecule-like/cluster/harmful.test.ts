@@ -1,0 +1,85 @@
+// SAMPLE=N tries only N of the changes, which the seed picks.
+import fc from 'fast-check';
+import { afterEach, beforeAll, expect, test } from 'vitest';
+import { SEED } from '../../test/support/seed.ts';
+import { OF_THE_KUBELET, OF_THE_REST } from './harmful-changes.ts';
+import { acceptsLogin, ids, journals, runningPods, settle, sharedCluster, unwellNodes } from './judge.ts';
+
+const ALL = Object.entries({ ...OF_THE_KUBELET, ...OF_THE_REST });
+const count = Number(process.env.SAMPLE || ALL.length);
+const [CHANGES] = fc.sample(fc.subarray(ALL, { minLength: count, maxLength: count }), { seed: SEED, numRuns: 1 });
+
+const cluster = sharedCluster('1.34.3', ['w1', 'w2']);
+
+function run(words, { declare, only }, more = {}) {
+  const defaults = { timeouts: { verify: '75s' }, ...more };
+  return only
+    ? cluster().provision([...words, '--limit', only], defaults, { [only]: declare })
+    : cluster().provision(words, { ...defaults, ...declare });
+}
+
+/** The names of the nodes on which `action` opened a run. */
+async function touchedBy(action) {
+  const before = await journals(cluster());
+  const report = await action();
+  const after = await journals(cluster());
+  return { report, touched: cluster().names.filter((name) => after[name] !== before[name]) };
+}
+
+async function expectStopped(change) {
+  const pods = await runningPods(cluster());
+  for (const command of ['plan', 'apply']) {
+    const { report, touched } = await touchedBy(() => run([command], change));
+    expect(ids(report.hosts[change.only ?? 'w1']), report.output).toContain(change.foreseen);
+    expect(touched).toEqual([]);
+    if (command === 'apply') expect(report.exitCode).not.toBe(0);
+  }
+  expect(await runningPods(cluster())).toEqual(pods);
+}
+
+async function expectUndone(change) {
+  const { foreseen, noticed, repair, only: first = 'w1' } = change;
+  const files = await cluster().node(first).files();
+  const [flags, waive] = foreseen ? [['--disrupt'], { [foreseen]: 'forced' }] : [[], {}];
+  const { report, touched } = await touchedBy(() => run(['apply', ...flags], change, { waive }));
+  const host = report.hosts[first];
+  console.log(`${host.status} over ${ids({ findings: host.findings.filter(({ severity }) => severity === 'error') })}`);
+  if (repair) await cluster().sh(first, repair);
+  await cluster().importImages(first);
+  expect([host.status, report.exitCode, touched], report.output).toEqual([
+    repair ? 'failed' : 'rolled-back',
+    1,
+    [first],
+  ]);
+  expect(
+    noticed.filter((id) => ids(host).includes(id)),
+    report.output,
+  ).not.toEqual([]);
+  expect(await cluster().node(first).files()).toBe(files);
+  expect(await acceptsLogin(cluster(), first)).toBe(true);
+  if (!repair) expect(await unwellNodes(cluster())).toEqual([]);
+}
+
+/** On one node, where the operator has asked for it, or where it only warns. It is rolled back afterwards. */
+async function expectWell(change) {
+  const { foreseen, warned, only = 'w1' } = change;
+  const waive = foreseen && foreseen !== 'needs-disrupt' ? { [foreseen]: 'forced' } : {};
+  const report = await run(['apply', ...(foreseen ? ['--disrupt'] : [])], { ...change, only }, { waive });
+  try {
+    expect([report.hosts[only].status, await unwellNodes(cluster())], report.output).toEqual(['changed', []]);
+    if (warned) expect(ids(report.hosts[only])).toContain(warned);
+  } finally {
+    if (report.exitCode === 0) {
+      const back = await run(['rollback', '--disrupt'], { declare: {}, only });
+      expect(back.hosts[only].status, back.output).toBe('changed');
+    }
+  }
+}
+
+beforeAll(() => settle(cluster()));
+afterEach(() => settle(cluster()));
+
+test.for(CHANGES)('%s', async ([, change]) => {
+  if (change.foreseen) await expectStopped(change);
+  await (change.noticed ? expectUndone : expectWell)(change);
+});
