@@ -32,7 +32,7 @@ export interface Expectation {
   /** Those that waiting will not cure. */
   fatal?(facts: Facts): Finding[];
   /** Faults from before the run that it may have cured. They are worth a short wait, and no undo. */
-  hopes?: readonly ((facts: Facts) => Finding[])[];
+  hopes?: readonly ((facts: Facts) => unknown[])[];
   /** For how long to go on looking, even though all holds. */
   watchMs?: number;
   /** Whether harm may not have shown yet. */

@@ -64,6 +64,16 @@ async function history({ shell }: HostContext): Promise<Outcome> {
   };
 }
 
+/** The survey before a rollback. A node whose facts cannot be read says so in its turn. */
+export async function historyAndStanding(context: HostContext): Promise<Outcome> {
+  const outcome = await history(context);
+  const standing = await observe(new Reader(context.shell), standingOf).catch((cause) => {
+    if (!(cause instanceof Refusal)) throw cause;
+    return undefined;
+  });
+  return { ...outcome, standing };
+}
+
 export type Task = (context: HostContext) => Promise<Outcome>;
 
 export const TASKS = { check, selfCheck, plan, apply, history };

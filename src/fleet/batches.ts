@@ -46,8 +46,7 @@ export class Batches {
     const takesOut = ({ name, drains }: Member): boolean => drains === true && !unavailable.has(name);
     const mayJoin = (host: Member, batch: Member[]): boolean =>
       !takesOut(host) ||
-      this.unavailableBeside(host, unavailable).length + batch.filter(takesOut).length <
-        this.count('batch', host.rollout.batch);
+      this.unavailableBeside(host, unavailable).length + batch.filter(takesOut).length < this.limitOf(host);
     const queue = (workers.length > 0 ? workers : waiting).filter((host) => mayJoin(host, []));
     const canaries = this.canariesAmong(queue, changed);
     const batch: T[] = [];

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { type Bootstrap, bootstrap, resumeBootstrap } from '../engine/bootstrap.ts';
 import { doctor, explain } from '../engine/doctor.ts';
-import { TASKS, type Task } from '../engine/host.ts';
+import { historyAndStanding, TASKS, type Task } from '../engine/host.ts';
 import type { Trace } from '../facts/origins/trace.ts';
 import { localUser } from '../formats/local-user.ts';
 import type { HostResult } from '../model/result.ts';
@@ -83,7 +83,7 @@ async function work(job: Job, crew: Crew, hosts: Host[]): Promise<HostResult[]> 
     case 'apply':
       return applyOnFleet(crew, hosts);
     case 'rollback': {
-      const histories = await survey(crew, TASKS.history, hosts, ({ journal }) => journal !== undefined);
+      const histories = await survey(crew, historyAndStanding, hosts, ({ journal }) => journal !== undefined);
       return rollbackOnFleet(histories, job.to, (task, due) => inBatches(crew, task, hosts, histories, due));
     }
     case 'bootstrap':

@@ -28,7 +28,7 @@ function heldBack({ controlPlane, standing, groups, spec }: Participant, unreach
   const peer = unreachable.find((other) =>
     groups.length + other.groups.length === 0 ? true : other.groups.some((group) => groups.includes(group)),
   );
-  if (!controlPlane || standing?.runsEtcd || !peer) return undefined;
+  if (!controlPlane || standing?.knowsEtcd || !peer) return undefined;
   const finding = warning('control-plane-unsure', {
     message: `This is a control-plane node, and ${peer.name}, which may be another, cannot be reached.`,
     remedy: `Bring ${peer.name} back, or leave it out with --limit.`,
@@ -64,7 +64,7 @@ function participants(hosts: Host[], surveyed: HostResult[]): Participant[] {
   const kinds = planKinds(surveyed);
   return hosts.map((host, index) => ({
     ...host,
-    controlPlane: surveyed[index]?.machine?.controlPlane || surveyed[index]?.standing?.runsEtcd,
+    controlPlane: surveyed[index]?.machine?.controlPlane || surveyed[index]?.standing?.knowsEtcd,
     standing: surveyed[index]?.standing,
     kind: kinds[index]?.kind,
     drains: host.rollout.drain && kinds[index]?.disruptive,

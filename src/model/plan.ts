@@ -99,8 +99,11 @@ export interface AffectedPod {
   uid: string;
   /** With its namespace. */
   name: string;
-  /** A static pod that is `restarted` has to come back. What becomes of any other pod is its controller's concern. */
-  fate: 'restarted' | 'removed';
+  /**
+   * `replaced` is for a static pod that gets another manifest. Unless they are `removed`, static pods and those of
+   * DaemonSets have to come back. What becomes of any other pod is its controller's concern.
+   */
+  fate: 'restarted' | 'replaced' | 'removed';
 }
 
 /** Plain data. Only the engine performs it. It is itself the first stage, which has all but the boot settings. */

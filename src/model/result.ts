@@ -29,8 +29,14 @@ export interface Outcome {
   run?: string;
   /** A run is neither committed nor undone, and nothing watches over it. */
   abandoned?: boolean;
-  /** For a plan: what a rollout has to know of the node's health. */
-  standing?: { unwell: boolean; runsEtcd: boolean };
+  /** For a plan, and before a rollback: what a rollout has to know of the node's health. */
+  standing?: {
+    unwell: boolean;
+    /** It has joined, and can ask the cluster about itself. */
+    seesCluster: boolean;
+    /** It has an etcd member that is down, or that lists the others. */
+    knowsEtcd: boolean;
+  };
   /** For `explain`. */
   explanations?: Explanation[];
   /** For `history`. */

@@ -57,6 +57,7 @@ const PLANNING = {
 /** `waive` takes these too. */
 export const FORESEEING = {
   'api-server-interrupted': 'etcd has no quorum without this node, and the plan recreates its static pods.',
+  'certificate-not-renewed': "The plan turns off the renewal of the kubelet's client certificate.",
   'control-plane-unsure':
     'A control-plane node waits, since another etcd member is not healthy, or may not be where etcd is external.',
   'counts-at-registration': 'A setting changes that the kubelet applies only when it first registers a node.',
@@ -66,8 +67,10 @@ export const FORESEEING = {
   'kubelet-input-missing': 'A kubelet setting names a file or a directory that the node does not have.',
   'node-label-missing': 'The Node lacks a declared label. The finding has the `kubectl` command.',
   'node-taint-missing': 'The Node lacks a declared taint. The finding has the `kubectl` command.',
-  'pending-edit-disrupts': "A restart or reboot would load someone else's edit or upgrade, and that disrupts pods.",
+  'pending-edit-disrupts':
+    "A restart or reboot would load someone else's edit or upgrade, or a later one the plan's own file, and that disrupts pods.",
   'pending-edit-loaded': "A restart or reboot also loads someone else's edit.",
+  'pod-dns-not-checked': 'The plan changes how new pods resolve names, which a run cannot try.',
   'pods-briefly-unready': 'A kubelet before 1.35 marks pods with a readiness probe as unready when it restarts.',
   'pods-disrupted': 'A drain or `--disrupt` allows a change that fails or recreates pods. The finding has the figures.',
   'pods-would-not-fit': 'Even the pods that a drain leaves would not be admitted again.',

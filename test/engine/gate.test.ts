@@ -12,15 +12,16 @@ import {
   MACHINE,
   MANIFESTS,
   manifest,
+  reply,
 } from '../support/cluster.ts';
 import { DIRECTORY } from '../support/files.ts';
-import { KUBELET_CONFIG } from '../support/kubeadm.ts';
+import { KUBELET_CONFIG, UNIT_DROP_INS } from '../support/kubeadm.ts';
 import { bootNode, edited, withLive } from '../support/node.ts';
 import { config, converge, ids, kinds, proposal } from '../support/plans.ts';
 import { configured } from '../support/sick-nodes.ts';
 
 const requesting = (cpu, memory = '1Gi') => ({ resources: { requests: { cpu, memory } } });
-const AGENT = { name: 'agent', metadata: { ownerReferences: [{ kind: 'DaemonSet' }] } };
+const AGENT = { name: 'agent', metadata: { ownerReferences: [{ kind: 'DaemonSet', uid: 'agents' }] } };
 const PODS = [AGENT, ...['a', 'b', 'c'].map((name) => ({ name, container: requesting('500m') }))];
 const STATIC_PATH = `staticPodPath: ${MANIFESTS}`;
 
@@ -69,6 +70,7 @@ test.for([
   [config({ address: '127.0.0.1' }), 'changed kubectl-logs-broken', 'listens on 127.0.0.1 only'],
   [config({ address: '192.0.2.10' }), 'changed', ''],
   [config({ enableDebuggingHandlers: false }), 'changed kubectl-logs-broken', 'to true'],
+  [config({ clusterDNS: ['10.0.0.9'] }), 'changed pod-dns-not-checked', '10.0.0.9'],
   [config({ port: 10260 }), 'changed kubectl-logs-at-risk', 'port'],
   [flags({ 'hostname-override': 'NODE1' }), 'changed', ''],
   [flags({ 'hostname-override': 'node1.example.net' }), 'refused node-name-not-in-certificate', 'is for node1'],
@@ -155,6 +157,40 @@ describe('a change that fails pods', () => {
     expect(verdict(upgraded, HARMLESS, { drain: true }).plan.drains).toBe(true);
   });
 
+  const requiring = (key, operator, ...values) => ({
+    affinity: {
+      nodeAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: {
+          nodeSelectorTerms: [{ matchExpressions: [{ key, operator, values }] }],
+        },
+      },
+    },
+  });
+
+  test.for([
+    [{ nodeSelector: { tier: 'gold' } }, 'changed'],
+    [{ nodeSelector: { tier: 'gold', zone: 'a' } }, 'blocked'],
+    [requiring('tier', 'In', 'gold', 'silver'), 'changed'],
+    [requiring('tier', 'NotIn', 'gold'), 'blocked'],
+    [requiring('zone', 'NotIn', 'a'), 'changed'],
+    [requiring('zone', 'Exists'), 'blocked'],
+    [requiring('gpus', 'Gt', '1'), 'changed'],
+    [requiring('zone', 'Lt', '1'), 'blocked'],
+  ])('may be any restart, where the Node has lost a label that a pod asks for (%#)', ([spec, status]) => {
+    const labelled = node({ labels: { tier: 'gold', gpus: '2' }, pods: [{ name: 'picky', spec }] });
+    expect(verdict(labelled, HARMLESS).status).toBe(status);
+  });
+
+  test.for([
+    ['--max-pods=2', 'refused pending-edit-disrupts'],
+    ['--eviction-hard=nodefs.available<50%', 'refused eviction-threshold-passed'],
+    ['--max-pods=50', 'changed'],
+  ])('may wait in a declared file for a later restart: %s', ([flag, expected]) => {
+    const reading = node({ files: { [`${UNIT_DROP_INS}/site.conf`]: '[Service]\nEnvironmentFile=-/etc/site.env\n' } });
+    const files = { '/etc/site.env': { content: `KUBELET_EXTRA_ARGS=${flag}\n` } };
+    expect(brief(verdict(reading, { files }, { drain: true }))).toBe(expected);
+  });
+
   test('names only the pods that set a sysctl which it forbids', () => {
     const tuned = { name: 'tuned', spec: { securityContext: { sysctls: [{ name: 'net.core.somaxconn' }] } } };
     const allowing = node({ fields: ['allowedUnsafeSysctls: [net.core.*]'], pods: [...PODS, tuned] });
@@ -169,6 +205,20 @@ test('a waiver lets a refused change through, and the finding stays', () => {
     waive: { 'eviction-threshold-passed': 'emptying it' },
   };
   expect(verdict(node(), spec)).toMatchObject({ status: 'changed', findings: [{ waived: 'emptying it' }] });
+});
+
+test("someone else's value that breaks every new pod is not loaded", () => {
+  const gate = 'featureGates: {CustomCPUCFSQuotaPeriod: true}';
+  const pending = edited(
+    node({ kubelet: '1.25.3', fields: [gate] }),
+    configured(STATIC_PATH, gate, 'cpuCFSQuotaPeriod: 500us'),
+  );
+  expect(brief(verdict(pending, HARMLESS))).toBe('refused pods-cannot-start');
+});
+
+test('turning off the renewal of the client certificate is warned of', () => {
+  const renewing = node({ fields: ['rotateCertificates: true'] });
+  expect(brief(verdict(renewing, config({ rotateCertificates: false })))).toBe('changed certificate-not-renewed');
 });
 
 test('a threshold that the node was past anyway blocks neither its cure nor another change', () => {
@@ -204,7 +254,7 @@ test('a label that the Node lacks is drift for `check`, and no work for `apply`'
 });
 
 describe('on the control plane', () => {
-  const pods = ['etcd', 'kube-apiserver'].map((name) => ({ name: `${name}-node1`, static: true }));
+  const pods = ['etcd', 'kube-apiserver'].map((name) => ({ name: `${name}-node1`, program: name, static: true }));
   const member = (members, files = CONTROL_PLANE) => node({ files, pods, programs: etcdAnswers(members) });
   const alone = member({ cp1: true });
 
@@ -235,6 +285,14 @@ describe('on the control plane', () => {
     [{ cp1: false, cp2: false, cp3: true }, 'changed'],
   ])('with the members %j, cp1 is %s', ([members, expected]) => {
     expect(brief(verdict(member(members), HARMLESS))).toBe(expected);
+  });
+
+  test.for([
+    [pods, 'skipped control-plane-unsure'],
+    [[], 'changed'],
+  ])('a member that turns our request away is down only if it does not run (%#)', ([running, expected]) => {
+    const programs = { ...etcdAnswers({ cp1: true, cp2: false, cp3: true }), 'cp1:2379/health': reply({}, 403) };
+    expect(brief(verdict(node({ files: CONTROL_PLANE, pods: running, programs }), HARMLESS))).toBe(expected);
   });
 
   test('an external etcd is reported as unchecked', () => {

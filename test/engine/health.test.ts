@@ -2,8 +2,8 @@
 import { describe, expect, test } from 'vitest';
 import { lastReading, recovered } from '../../src/engine/health/expectations.ts';
 import { newFaults, newHarms, readHealth } from '../../src/engine/health/reading.ts';
-import { clusterPodIn } from '../../src/facts/cluster/pods.ts';
-import { API_SERVER_DOWN, CONTROL_PLANE, clusterAnswers, etcdAnswers, MACHINE, podObject } from '../support/cluster.ts';
+import { clusterPodsOf } from '../../src/facts/cluster/pods.ts';
+import { API_SERVER_DOWN, CONTROL_PLANE, clusterAnswers, etcdAnswers, MACHINE, reply } from '../support/cluster.ts';
 import { bootNode, withLive } from '../support/node.ts';
 import { plan } from '../support/results.ts';
 
@@ -15,10 +15,11 @@ const NOTHING = { spec: {}, staysUp: [], objections: () => [] };
 const GONE = { sandbox: false, inCluster: false };
 const EVICTED = { sandbox: false, ready: false, status: { phase: 'Failed', reason: 'Evicted' } };
 const JOB = { spec: { restartPolicy: 'Never' } };
-const endedWith = (exitCode, restartCount) => ({
-  restarts: restartCount,
-  status: { containerStatuses: [{ restartCount, lastState: { terminated: { exitCode } } }] },
-});
+const OF_DAEMON_SET = { metadata: { ownerReferences: [{ kind: 'DaemonSet', uid: 'agents' }] } };
+const endedWith = (exitCode, restartCount, finishedAt = '2026-01-01T00:00:09Z') => {
+  const terminated = { exitCode, startedAt: '2026-01-01T00:00:00Z', finishedAt };
+  return { restarts: restartCount, status: { containerStatuses: [{ restartCount, lastState: { terminated } }] } };
+};
 
 // biome-ignore format: a table
 test.for([
@@ -29,6 +30,10 @@ test.for([
   ['has a new sandbox', {}, { sandbox: 'other' }, 'restarted'],
   ['was killed', {}, endedWith(137, 1), 'restarted'],
   ['crashed once by itself', {}, endedWith(1, 1), undefined],
+  ['crashed once by a segfault', {}, endedWith(139, 1), undefined],
+  ['had only been through reboots', endedWith(255, 4, '2026-02-01T00:00:00Z'), { ready: false }, 'unready'],
+  ["is a DaemonSet's, which rolls", OF_DAEMON_SET, { uid: 'new', sandbox: false, ready: false }, undefined],
+  ["is a DaemonSet's, whose successor is turned away too", OF_DAEMON_SET, { uid: 'new', ...EVICTED }, 'failed'],
   ['keeps crashing from now on', {}, endedWith(1, 2), 'restarted'],
   ['was deleted', {}, GONE, undefined],
   ['is being deleted', {}, { ready: false, metadata: { deletionTimestamp: 'now' } }, undefined],
@@ -49,6 +54,11 @@ test.for([
   [{ static: true }, { sandbox: 'new' }, 'restarted', undefined],
   [{ static: true }, GONE, 'restarted', 'unready'],
   [{ static: true }, GONE, 'removed', undefined],
+  [{ static: true }, { uid: 'new', restarts: 2, createdAt: 55 }, 'replaced', 'unready'],
+  [{ static: true }, { uid: 'new', restarts: 2, createdAt: 5 }, 'replaced', undefined],
+  [OF_DAEMON_SET, { ready: false }, 'restarted', 'unready'],
+  [OF_DAEMON_SET, { uid: 'new', sandbox: 'new' }, 'restarted', undefined],
+  [OF_DAEMON_SET, GONE, 'restarted', undefined],
 ])('a pod %j that becomes %j, where the plan said %s', ([before, after, fate, kind]) => {
   const health = readHealth(node({ pods: [{ name: 'a', ...before }] }));
   const now = node({ pods: [{ name: 'a', ...before, ...after }] });
@@ -62,6 +72,7 @@ test.for([
   [{}, { conditions: { Ready: 'False' } }, ['node-not-ready']],
   [{}, { conditions: { PIDPressure: 'True' } }, ['node-under-pressure']],
   [{}, { programs: API_SERVER_DOWN }, ['cluster-not-checked']],
+  [{ pods: [{ name: 'a' }] }, { programs: { 'kube_get .*/pods': reply({}, 429) } }, ['cluster-not-checked']],
   [controlPlane(true), controlPlane(false), ['etcd-member-down']],
   [controlPlane(true), {}, ['etcd-member-down', 'api-server-down']],
   [{ conditions: { Ready: 'False' } }, { conditions: { Ready: 'Unknown' } }, []],
@@ -118,5 +129,5 @@ test.for([
   [{ containers: [cpu('1')], overhead: { cpu: '250m' } }, 1.25],
   [{ containers: [cpu('1')], ...cpu('4') }, 4],
 ])('%j requests %d CPUs', ([spec, expected]) => {
-  expect(clusterPodIn(podObject({ name: 'a', spec })).requests.cpu).toBe(expected);
+  expect(clusterPodsOf(node({ pods: [{ name: 'a', spec }] }))[0].requests.cpu).toBe(expected);
 });

@@ -97,7 +97,7 @@ test('a failure in the control plane stops it, whatever maxFailures allows', asy
 });
 
 test('the etcd member that is down goes first, and an unwell worker is no canary', async () => {
-  const unwell = { standing: { unwell: true, runsEtcd: false } };
+  const unwell = { standing: { unwell: true, seesCluster: true } };
   const { batches } = await simulate(threeAndThree, { surveys: { cp3: unwell, n1: unwell } });
   expect(batches).toEqual([['n2'], ['n1'], ['n3'], ['cp3'], ['cp1'], ['cp2']]);
 });
@@ -118,6 +118,7 @@ describe('canaries', () => {
       each((index) => wanting('kubelet.flags.node-ip', `192.0.2.${index}`)),
       ['n1', 'n2 n3 n4 n5 n6'],
     ],
+    ['none that has not joined', { n1: { standing: { seesCluster: false } } }, ['n1', 'n2', 'n3 n4 n5 n6']],
     ['none that only records the inventory', { n1: { plan: plan({}) } }, ['n2', 'n1 n3 n4 n5 n6']],
   ])('%s', async ([, surveys, expected]) => {
     expect((await simulate(hosts, { surveys })).batches.map((batch) => batch.join(' '))).toEqual(expected);

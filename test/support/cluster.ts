@@ -16,6 +16,9 @@ export interface ModelledPod {
   /** Its sandbox's id. False for a pod that does not run. */
   sandbox?: string | false;
   restarts?: number;
+  /** Of its container, which is named after `program`. The node's clock says 60. */
+  createdAt?: number;
+  program?: string;
   /** False for a pod that the cluster does not have. */
   inCluster?: boolean;
   ready?: boolean;
@@ -36,7 +39,8 @@ export interface ClusterOptions {
 }
 
 const text = (field: number, value: string) => protobufField(field, Buffer.from(value));
-const small = (field: number, value: number) => Buffer.from([field << 3, value]);
+const varint = (rest: number) => (rest < 128 ? [rest] : [(rest % 128) + 128, ...varint(Math.floor(rest / 128))]);
+const number = (field: number, value: number) => Buffer.from([field << 3, ...varint(value)]);
 const message = (field: number, ...parts: Buffer[]) => protobufField(field, Buffer.concat(parts));
 const grpc = (messages: Buffer[]) => Buffer.concat([Buffer.alloc(5), ...messages]).toString('base64');
 
@@ -50,13 +54,19 @@ function runtimeAnswers(pods: ModelledPod[]): Programs {
       message(6, text(1, 'kubernetes.io/config.source'), text(2, pod.static ? 'file' : 'api')),
     ),
   );
-  const containers = running.map(({ name, sandbox = name, restarts = 0 }) =>
-    message(1, text(2, sandbox), message(3, text(1, 'main'), small(2, restarts)), small(6, 1)),
+  const containers = running.map(({ name, sandbox = name, restarts = 0, createdAt = 0, program = 'main' }) =>
+    message(
+      1,
+      text(2, sandbox),
+      message(3, text(1, program), number(2, restarts)),
+      number(6, 1),
+      number(7, createdAt * 1e9),
+    ),
   );
   return { 'cri_read .* ListPodSandbox': grpc(sandboxes), 'cri_read .* ListContainers': grpc(containers) };
 }
 
-export function podObject({ name, uid = name, ready = true, restarts = 0, ...pod }: ModelledPod) {
+function podObject({ name, uid = name, ready = true, restarts = 0, ...pod }: ModelledPod) {
   const annotations = pod.static ? { 'kubernetes.io/config.mirror': uid } : {};
   return {
     metadata: { name, namespace: 'default', uid: pod.static ? `mirror-${uid}` : uid, annotations, ...pod.metadata },

@@ -70,7 +70,7 @@ function fit({ before, after }: Proposal, differences: Difference[], resource: R
     return demand > posted + ROUNDING ? { disruptions: [{ reason, pods, source }] } : {};
   }
   const disruptions = [{ reason: `${leaving(resource, limit)}, and ${needs}`, pods, source }];
-  const staying = pods.filter((pod) => pod.static || pod.inCluster?.ofDaemonSet);
+  const staying = pods.filter((pod) => pod.static || pod.inCluster?.daemonSet);
   const afterDrain = demandOf(before, staying, resource);
   if (afterDrain <= limit.amount + ROUNDING || !changeTo(limit, differences)) return { disruptions };
   const refusal = error('pods-would-not-fit', {
@@ -103,6 +103,13 @@ function forbiddenSysctls({ before }: Proposal, differences: Difference[]): Disr
   return [{ reason, pods, source: change.source }];
 }
 
+function misplacedPods({ before }: Proposal): Disruption {
+  return {
+    reason: 'the Node no longer has the labels that some of its pods ask for, and a kubelet that starts fails those',
+    pods: activePodsOf(before).filter(({ inCluster }) => inCluster?.misplaced),
+  };
+}
+
 function absentCpus({ after }: Proposal): Finding[] {
   const { values, sources } = after.next.kubelet.config;
   const reserved = textIn(values, ['reservedSystemCPUs']);
@@ -122,5 +129,5 @@ export const admission: Rule = (proposal, differences) =>
     { findings: absentCpus(proposal) },
     ...(['pods', ...REQUESTED] as const).map((resource) => fit(proposal, differences, resource)),
     { disruptions: (['memory', 'pid'] as const).flatMap((resource) => usage(proposal, differences, resource)) },
-    { disruptions: forbiddenSysctls(proposal, differences) },
+    { disruptions: [...forbiddenSysctls(proposal, differences), misplacedPods(proposal)] },
   ]);

@@ -97,6 +97,29 @@ const kubeletAccess: Rule = ({ before }, differences) => ({
   ),
 });
 
+const podDns: Rule = ({ before }, differences) => ({
+  findings: (kubeconfigOf(before) ? differences : []).map(({ what, source }) =>
+    warning('pod-dns-not-checked', {
+      message: `The restart changes ${what}. Pods that start from then on resolve names with that, and the run cannot try it.`,
+      remedy: "See that it matches the cluster's DNS, and look up a Service from a new pod on the first node.",
+      source,
+    }),
+  ),
+});
+
+const certificateRenewal: Rule = ({ before }, differences) => ({
+  findings: differences
+    .filter(({ to }) => !to && nameInCertificate(before))
+    .map(({ source }) =>
+      warning('certificate-not-renewed', {
+        message:
+          'Without rotateCertificates, the node is cut off from the cluster when its client certificate expires.',
+        remedy: 'Keep kubelet.config.rotateCertificates true, unless something else renews that certificate.',
+        source,
+      }),
+    ),
+});
+
 const registration: Rule = ({ before }, differences) => {
   const node = clusterNodeOf(before);
   const findings = (kubeconfigOf(before) ? differences : []).flatMap(({ key, what, from, to, source }) => {
@@ -173,6 +196,8 @@ export const RULES: Record<Effect, Rule> = {
   }),
   'kubelet-api': (proposal) => ({ findings: broughtAbout(kubectlLogsBroken, proposal) }),
   'kubelet-access': kubeletAccess,
+  'pod-dns': podDns,
+  'certificate-renewal': certificateRenewal,
   registration,
   'input-path': inputPaths,
 };

@@ -1,9 +1,10 @@
 // Finds every difference that a plan's restarts would load, declared or not, and puts each to the rules of its effects.
+import { isDeepStrictEqual } from 'node:util';
 import { containerdDifferences, type Difference, kubeletDifferences } from '../../facts/differences.ts';
 import { activePodsOf, namesOf } from '../../facts/pods.ts';
 import { CONTAINERD, KUBELET } from '../../facts/system.ts';
 import type { Effect } from '../../formats/kubelet/effects.ts';
-import { type Finding, warning, where } from '../../model/finding.ts';
+import { error, type Finding, warning, where } from '../../model/finding.ts';
 import { keysOf } from '../../model/setting.ts';
 import { RULES } from './effects.ts';
 import { combined, type Disruption, type Foresight, type Proposal } from './proposal.ts';
@@ -56,13 +57,33 @@ function brieflyUnready({ before }: Proposal): Finding[] {
   ];
 }
 
+/** Such as from a declared environment file. No drain helps with a restart that someone else makes later. */
+function harmAtNextStart(proposal: Proposal): Finding[] {
+  const { before, after, restarted } = proposal;
+  const pending = kubeletDifferences(before, before);
+  const added = kubeletDifferences(before, after).filter(
+    (one) => !pending.some((old) => isDeepStrictEqual(old.to, one.to) && old.what === one.what),
+  );
+  const { findings, disruptions } = judged({ ...proposal, restarted: [...restarted, KUBELET] }, added);
+  const deferred = disruptions
+    .filter(({ pods }) => pods.length > 0)
+    .map(({ reason, source }) =>
+      error('pending-edit-disrupts', {
+        message: `The plan does not restart the kubelet, and its files would disrupt pods at the next restart: ${reason}.`,
+        remedy: 'Add `restart: [kubelet]` to that file, so that the run can drain the node and verify the change.',
+        source,
+      }),
+    );
+  return [...findings, ...deferred];
+}
+
 function ofKubelet(proposal: Proposal): Required<Foresight> {
   const { before, after, restarted, plan } = proposal;
   const manifests: Effect[] = writesManifests(proposal) ? ['static-pods'] : [];
   if (!restarted.includes(KUBELET)) {
     // Before the join, the kubelet's first start is what the files have to be good for.
-    const atJoin = after.next.kubelet.awaitingJoin ? kubeletDifferences(before, after) : [];
-    return judged(proposal, atJoin, manifests);
+    if (after.next.kubelet.awaitingJoin) return judged(proposal, kubeletDifferences(before, after), manifests);
+    return combined([judged(proposal, [], manifests), { findings: harmAtNextStart(proposal) }]);
   }
   const differences = kubeletDifferences(before, after);
   return combined([

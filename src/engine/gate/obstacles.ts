@@ -15,6 +15,7 @@ import {
   nextRuntimeDriver,
   runtimeDriverSource,
 } from '../../facts/cgroup-drivers.ts';
+import { kubeletDifferences } from '../../facts/differences.ts';
 import { rejectionOf } from '../../facts/kubelet/rehearsal.ts';
 import { CONTAINERD, KUBELET } from '../../facts/system.ts';
 import { quoteValue } from '../../formats/redact.ts';
@@ -48,6 +49,11 @@ function driversWouldDiffer(proposal: Proposal): Finding[] {
   ];
 }
 
+function loadsHazard({ before, after }: Proposal): boolean {
+  const loaded = kubeletDifferences(before, after).map(({ key }) => key);
+  return after.next.kubelet.hazards.some(({ field }) => loaded.includes(`kubelet.config.${field}`));
+}
+
 /** What keeps a daemon or its pods from starting. */
 export function obstaclesTo(proposal: Proposal): Finding[] {
   const { plan, before, after, restarted, settings, withdrawn } = proposal;
@@ -66,7 +72,7 @@ export function obstaclesTo(proposal: Proposal): Finding[] {
     ...(plan.reboot || withdrawn.some(({ key }) => key === 'swap') ? swapComesBack(after) : []),
     ...(plan.reboot ? kernelDefaultsNotKept(after) : []),
     ...driversWouldDiffer(proposal),
-    ...failing([podsCannotStart], false),
+    ...failing([podsCannotStart], kubeletRestarts && loadsHazard(proposal)),
   ];
 }
 

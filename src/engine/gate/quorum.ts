@@ -1,5 +1,5 @@
 // Whether the control plane can spare this node.
-import { controlPlaneOf, etcdFault, otherEtcdMembers } from '../../facts/cluster/control-plane.ts';
+import { controlPlaneOf, isEtcdDown, otherEtcdMembers } from '../../facts/cluster/control-plane.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { error, type Finding, warning } from '../../model/finding.ts';
 
@@ -18,7 +18,7 @@ export function quorumFindings(facts: Facts, disruptive: boolean): Finding[] {
     return external ? [unchecked('it is external: this node does not run it as a static pod')] : [];
   }
   // The quorum does not count on a member that is down, so that one can always be repaired.
-  if (etcdFault(facts, etcd) !== undefined) return [];
+  if (isEtcdDown(facts, etcd)) return [];
   const others = otherEtcdMembers(facts, etcd);
   if (!others) return [unchecked("this node's member does not list the others")];
   const down = others.filter(({ fault }) => fault !== undefined);

@@ -60,7 +60,7 @@ export const staticPods: Rule = (proposal, differences): Foresight => {
 
   const removed = [...podsOf(gone), ...sourceless];
   // The scheduler and the controller manager exit when they lose the API server.
-  const restarting = edited.length > 0 && (apiServer || etcd) ? running : podsOf(edited);
+  const restarting = edited.length > 0 && (apiServer || etcd) ? running : [];
   const intended = namesOf(podsOf([...edited, ...gone.filter(withdrawn)]));
   const notice = warning('static-pods-changed', {
     message: `The plan changes or removes the manifests of these static pods, so the kubelet stops them: ${intended.join(', ')}.`,
@@ -68,6 +68,10 @@ export const staticPods: Rule = (proposal, differences): Foresight => {
   });
   return {
     findings: [...(lost.length > 0 ? [leftBehind(proposal, lost)] : []), ...(intended.length > 0 ? [notice] : [])],
-    staticPods: [...withFate(removed, 'removed'), ...withFate(restarting, 'restarted')],
+    staticPods: [
+      ...withFate(removed, 'removed'),
+      ...withFate(podsOf(edited), 'replaced'),
+      ...withFate(restarting, 'restarted'),
+    ],
   };
 };

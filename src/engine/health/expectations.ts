@@ -11,7 +11,7 @@ import type { Plan } from '../../model/plan.ts';
 import type { Expectation } from '../expectations.ts';
 import { controlPlaneFaults } from './control-plane.ts';
 import { loginNotChecked } from './login.ts';
-import { type Harm, stoppedUnexplained } from './pods.ts';
+import { type Harm, stoppedUnexplained, yetToBeReplaced } from './pods.ts';
 import { describeHarm, type Health, newFaults, newHarms, newPressures, podsHarmed } from './reading.ts';
 
 /** The kubelet looks for pressure every 10 s, and its first look can come before it has any statistics. */
@@ -30,7 +30,11 @@ export function noWorse(expectation: Expectation, health: Health | undefined, { 
   return {
     ...expectation,
     // The next control-plane node waits for this one.
-    hopes: [...(expectation.hopes ?? []), (facts) => controlPlaneFaults(facts)],
+    hopes: [
+      ...(expectation.hopes ?? []),
+      (facts) => controlPlaneFaults(facts),
+      (facts) => yetToBeReplaced(facts, pods),
+    ],
     fatal(facts) {
       const harms = newHarms(health, facts, pods);
       const [own, pressures] = [expectation.fatal?.(facts) ?? [], newPressures(health, facts)];

@@ -7,12 +7,16 @@ import type { AffectedPod } from '../../model/plan.ts';
 /** After this long without a crash the kubelet, too, forgets the earlier ones. */
 const SETTLED_SECONDS = 600;
 const MANY_RESTARTS = 3;
+/** A container that has restarted shows in this time whether it keeps crashing. */
+const STAYS_UP_SECONDS = 10;
 
 /** A pod that was ready before the run. */
 export interface ReadyPod {
   uid: string;
   name: string;
   static: boolean;
+  /** The UID of its DaemonSet. */
+  daemonSet?: string;
   sandbox: string;
   /** The names of those that ran. */
   containers: string[];
@@ -38,12 +42,16 @@ function restartsOf({ static: isStatic, sandbox, inCluster }: Pod): number {
     : (sandbox?.containers ?? []).reduce((sum, { restarts }) => sum + restarts, 0);
 }
 
-function isCrashing({ questions }: Facts, { sandbox, inCluster }: Pod): boolean {
+/** Whether a container of the pod has restarted at least `times`, and last within `seconds`. */
+function restartedLately({ questions }: Facts, { sandbox }: Pod, times: number, seconds: number): boolean {
   return (sandbox?.containers ?? []).some(
-    ({ restarts, createdAt }) =>
-      (restarts >= MANY_RESTARTS || (restarts > 0 && inCluster?.crashed)) &&
-      Number(questions.ask('date', '+%s').text) - createdAt < SETTLED_SECONDS,
+    ({ restarts, createdAt }) => restarts >= times && Number(questions.ask('date', '+%s').text) - createdAt < seconds,
   );
+}
+
+function isCrashing(facts: Facts, pod: Pod): boolean {
+  const { crashed, lastRunSeconds = 0 } = pod.inCluster ?? {};
+  return lastRunSeconds < SETTLED_SECONDS && restartedLately(facts, pod, crashed ? 1 : MANY_RESTARTS, SETTLED_SECONDS);
 }
 
 export function readyPodsOf(facts: Facts): ReadyPod[] {
@@ -54,6 +62,7 @@ export function readyPodsOf(facts: Facts): ReadyPod[] {
       uid,
       name,
       static: pod.static,
+      daemonSet: inCluster?.daemonSet,
       sandbox: sandbox.id,
       containers: sandbox.containers.map((container) => container.name),
       restarts: restartsOf(pod),
@@ -63,33 +72,50 @@ export function readyPodsOf(facts: Facts): ReadyPod[] {
   });
 }
 
-function runsAgain(old: ReadyPod, now: Pod | undefined): boolean {
-  const running = now?.sandbox?.containers.map(({ name }) => name) ?? [];
-  // Under a new manifest, the containers may have other names.
-  const all = now?.uid === old.uid ? old.containers.every((name) => running.includes(name)) : running.length > 0;
-  return all && now?.inCluster?.ready !== false;
+function runsAgain(old: ReadyPod, { uid, sandbox, inCluster }: Pod): boolean {
+  const running = sandbox?.containers.map(({ name }) => name) ?? [];
+  // The cluster knows better which containers count. Under a new manifest, they may have other names.
+  const byName = uid === old.uid && (old.static || !inCluster);
+  const runs = byName ? old.containers.every((name) => running.includes(name)) : running.length > 0;
+  return runs && inCluster?.ready !== false;
 }
 
-function harmTo(old: ReadyPod, now: Pod | undefined, mayRestart: boolean): Omit<Harm, 'pod'> | undefined {
+const notBack = (now: Pod | undefined): Omit<Harm, 'pod'> => ({
+  kind: 'unready',
+  what: now?.sandbox ? 'is not ready' : 'does not run',
+});
+
+/** For a pod whose restart the plan has announced, and that has to come back. */
+function harmAfterRestart(facts: Facts, old: ReadyPod, now: Pod | undefined): Omit<Harm, 'pod'> | undefined {
+  const unwanted = !old.static && (!now?.inCluster || now.inCluster.terminating);
+  if (unwanted || (old.crashing && now?.uid === old.uid)) return undefined;
+  return now && runsAgain(old, now) && !restartedLately(facts, now, 1, STAYS_UP_SECONDS) ? undefined : notBack(now);
+}
+
+function harmTo(old: ReadyPod, now: Pod | undefined): Omit<Harm, 'pod'> | undefined {
   const { inCluster } = now ?? {};
   if (!old.static) {
     if (!inCluster || inCluster.terminating) return undefined;
     const byKubelet = inCluster.reason !== '' && inCluster.reason !== 'DeadlineExceeded';
     if (inCluster.phase === 'Failed' && (byKubelet || !inCluster.finite))
       return { kind: 'failed', what: `has failed${inCluster.reason && `: ${inCluster.reason}`}` };
-    if (inCluster.finite) return undefined;
+    // A DaemonSet that rolls brings a new pod, which has yet to start.
+    if (inCluster.finite || inCluster.uid !== old.uid) return undefined;
   }
-  if (old.crashing) return now?.sandbox || !old.static ? undefined : { kind: 'unready', what: 'does not run' };
-  if (!now || !runsAgain(old, now)) return { kind: 'unready', what: now?.sandbox ? 'is not ready' : 'does not run' };
+  if (old.crashing) return now?.sandbox || !old.static ? undefined : notBack(now);
+  if (!now || !runsAgain(old, now)) return notBack(now);
   const restarts = restartsOf(now) - old.restarts;
   // On a busy node some workload always crashes once in a while, by an error of its own.
   const undisturbed = now.sandbox?.id === old.sandbox && (restarts <= 0 || (restarts === 1 && inCluster?.crashed));
-  return mayRestart || undisturbed ? undefined : { kind: 'restarted', what: 'was restarted' };
+  return undisturbed ? undefined : { kind: 'restarted', what: 'was restarted' };
 }
 
-/** A static pod is known by its name, since its UID changes with its manifest. */
+/** A static pod's UID changes with its manifest, and a DaemonSet replaces a failed pod at once. */
 function successorOf(old: ReadyPod, pods: Pod[]): Pod | undefined {
-  const candidates = pods.filter(({ uid, name }) => uid === old.uid || (old.static && name === old.name));
+  const candidates = pods.filter(
+    ({ uid, name, inCluster }) =>
+      uid === old.uid || (old.static ? name === old.name : old.daemonSet && inCluster?.daemonSet === old.daemonSet),
+  );
   return candidates.find(({ sandbox }) => sandbox) ?? candidates[0];
 }
 
@@ -98,10 +124,19 @@ export function harmsTo(earlier: ReadyPod[], facts: Facts, announced: AffectedPo
   const pods = podsOf(facts);
   return earlier.flatMap((pod) => {
     const fate = announced.find(({ uid }) => uid === pod.uid)?.fate;
-    if (fate === 'removed' || (!pod.static && (fate || !pod.known))) return [];
-    const harm = harmTo(pod, successorOf(pod, pods), fate === 'restarted');
+    const movesOn = fate === 'removed' || (fate && !pod.static && !pod.daemonSet);
+    if (movesOn || (!pod.static && !pod.known)) return [];
+    const now = successorOf(pod, pods);
+    const harm = fate ? harmAfterRestart(facts, pod, now) : harmTo(pod, now);
     return harm ? { pod, ...harm } : [];
   });
+}
+
+/** Those that still run on their old manifest. Not every edit makes a new pod, so that is no harm. */
+export function yetToBeReplaced(facts: Facts, announced: AffectedPod[] = []): string[] {
+  const replaced = announced.filter(({ fate }) => fate === 'replaced');
+  const runs = ({ uid }: AffectedPod): boolean => podsOf(facts).some((pod) => pod.uid === uid && pod.sandbox);
+  return replaced.filter(runs).map(({ name }) => name);
 }
 
 /** Without the cluster's word, a pod that has stopped may just have been deleted, or have finished. */

@@ -5,8 +5,9 @@ import { kubeletCannotStart } from '../../checks/known/kubelet-cannot-start.ts';
 import { nodeNotReady } from '../../checks/known/node-not-ready.ts';
 import { nodeUnderPressure, pressureFault } from '../../checks/known/node-under-pressure.ts';
 import { podNetworkNotReady } from '../../checks/known/pod-network-not-ready.ts';
-import { type ControlPlane, controlPlaneOf } from '../../facts/cluster/control-plane.ts';
+import { type ControlPlane, controlPlaneOf, isEtcdDown, otherEtcdMembers } from '../../facts/cluster/control-plane.ts';
 import { clusterNodeOf, type Pressure, whyNoNode } from '../../facts/cluster/node.ts';
+import { clusterPodsOf } from '../../facts/cluster/pods.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { error, type Finding } from '../../model/finding.ts';
 import type { AffectedPod } from '../../model/plan.ts';
@@ -49,11 +50,16 @@ export function readHealth(facts: Facts): Health {
 
 export function standingOf(facts: Facts): Outcome['standing'] {
   const faults = [...faultsOf(facts), ...nodeNotReady(facts), ...nodeUnderPressure(facts)];
-  return { unwell: faults.length > 0, runsEtcd: controlPlaneOf(facts).etcd !== undefined };
+  const { etcd } = controlPlaneOf(facts);
+  return {
+    unwell: faults.length > 0,
+    seesCluster: clusterNodeOf(facts) !== undefined,
+    knowsEtcd: etcd !== undefined && (isEtcdDown(facts, etcd) || otherEtcdMembers(facts, etcd) !== undefined),
+  };
 }
 
 function cutOff(facts: Facts): Finding[] {
-  const message = `The node could reach its API server before the run, and cannot now: ${whyNoNode(facts) ?? 'the kubelet has no kubeconfig'}.`;
+  const message = `The node could reach its API server before the run, and cannot now: ${whyNoNode(facts) ?? (clusterNodeOf(facts) ? 'it does not list the pods' : 'the kubelet has no kubeconfig')}.`;
   const remedy =
     "Look for what the change does to the node's network, its name resolution or the kubelet's credential.";
   return [{ id: clusterNotChecked.id, severity: 'error', message, remedy }];
@@ -70,7 +76,8 @@ export function newPressures({ node: earlier }: Health, facts: Facts): Finding[]
 export function newFaults(earlier: Health, facts: Facts): Finding[] {
   const faults = faultsOf(facts, earlier.controlPlane).filter(({ id }) => !earlier.faults.includes(id));
   if (!earlier.node) return faults;
-  if (!clusterNodeOf(facts)) return faults.length > 0 ? faults : cutOff(facts);
+  const answers = earlier.pods.some(({ known }) => known) ? clusterPodsOf(facts) : clusterNodeOf(facts);
+  if (!answers) return faults.length > 0 ? faults : cutOff(facts);
   return [...faults, ...(earlier.node.ready ? nodeNotReady(facts) : []), ...newPressures(earlier, facts)];
 }
 

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { lastFlag, parseFlags } from '../../formats/kubelet/flags.ts';
 import { getIn, listIn, textIn } from '../../model/json.ts';
+import { sandboxesOf } from '../containerd/sandboxes.ts';
 import type { Facts } from '../facts.ts';
 import { manifestsIn, staticPodDirectory } from '../kubelet/static-pods.ts';
 import { type HttpReply, httpReplyIn, kubeconfigOf } from './api.ts';
@@ -84,6 +85,13 @@ function askEtcd({ questions }: Facts, { url, credential }: Etcd, path: string, 
 export function etcdFault(facts: Facts, member: Etcd): string | undefined {
   const { fault, json } = askEtcd(facts, member, '/health');
   return fault ?? (String(getIn(json, ['health'])) === 'true' ? undefined : 'it reports that it is not healthy');
+}
+
+/** Of the node's own member. A request that fails does not show that: it may be the request that is wrong. */
+export function isEtcdDown(facts: Facts, own: Etcd): boolean {
+  if (etcdFault(facts, own) === undefined) return false;
+  const runs = sandboxesOf(facts)?.some((pod) => pod.static && pod.containers.some(({ name }) => name === 'etcd'));
+  return !runs || getIn(askEtcd(facts, own, '/health').json, ['health']) !== undefined;
 }
 
 /** The voting members beside `own`, as it lists them. Undefined where it does not. */

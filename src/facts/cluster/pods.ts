@@ -3,7 +3,8 @@ import { parseQuantity } from '../../formats/quantity.ts';
 import { getIn, type Json, listIn, textIn } from '../../model/json.ts';
 import type { Facts } from '../facts.ts';
 import { askApiServer } from './api.ts';
-import { clusterNodeOf } from './node.ts';
+import { type ClusterNode, clusterNodeOf } from './node.ts';
+import { suitsNode } from './placement.ts';
 
 export const REQUESTED = ['cpu', 'memory', 'ephemeral-storage'] as const;
 export type Requests = Record<(typeof REQUESTED)[number], number>;
@@ -14,7 +15,8 @@ export interface ClusterPod {
   /** With its namespace. */
   name: string;
   static: boolean;
-  ofDaemonSet: boolean;
+  /** The UID of the DaemonSet that owns it. */
+  daemonSet?: string;
   phase: string;
   /** Set where the kubelet has failed the pod itself, such as `Evicted` or `OutOfcpu`. */
   reason: string;
@@ -25,12 +27,19 @@ export interface ClusterPod {
   restarts: number;
   /** A container's last run ended in an error of its own, and not by a signal from outside. */
   crashed: boolean;
+  /** How long the shortest of its containers' last runs took. Infinity where none has ended. */
+  lastRunSeconds: number;
   hasReadinessProbe: boolean;
+  /** The Node no longer has the labels that it asks for. */
+  misplaced: boolean;
   requests: Requests;
   sysctls: string[];
   /** The feature gates without which the kubelet would not admit it. */
   gates: string[];
 }
+
+/** By SIGKILL, by SIGTERM, and unseen, as when its shim or the machine goes. */
+const ENDED_FROM_OUTSIDE = [137, 143, 255];
 
 const isSidecar = (container: Json): boolean => getIn(container, ['restartPolicy']) === 'Always';
 
@@ -61,18 +70,25 @@ function gatesNeededBy(spec: Json | undefined): string[] {
 function endedInOwnError(status: Json): boolean {
   const last = getIn(status, ['lastState', 'terminated']);
   const code = Number(getIn(last, ['exitCode']));
-  return (code > 0 && code < 128) || getIn(last, ['reason']) === 'OOMKilled';
+  return (code > 0 && !ENDED_FROM_OUTSIDE.includes(code)) || getIn(last, ['reason']) === 'OOMKilled';
 }
 
-export function clusterPodIn(pod: Json): ClusterPod {
+function lastRunSeconds(status: Json): number {
+  const timeOf = (event: string): number => Date.parse(textIn(status, ['lastState', 'terminated', event]));
+  const seconds = (timeOf('finishedAt') - timeOf('startedAt')) / 1000;
+  return Number.isNaN(seconds) ? Infinity : seconds;
+}
+
+function clusterPodIn(pod: Json, node: ClusterNode): ClusterPod {
   const [metadata, spec, status] = ['metadata', 'spec', 'status'].map((part) => getIn(pod, [part]));
   const mirrored = textIn(metadata, ['annotations', 'kubernetes.io/config.mirror']);
+  const daemonSet = listIn(metadata, ['ownerReferences']).find((owner) => getIn(owner, ['kind']) === 'DaemonSet');
   const statuses = [...listIn(status, ['initContainerStatuses']), ...listIn(status, ['containerStatuses'])];
   return {
     uid: mirrored || textIn(metadata, ['uid']),
     name: `${textIn(metadata, ['namespace'])}/${textIn(metadata, ['name'])}`,
     static: mirrored !== '',
-    ofDaemonSet: listIn(metadata, ['ownerReferences']).some((owner) => getIn(owner, ['kind']) === 'DaemonSet'),
+    daemonSet: daemonSet ? textIn(daemonSet, ['uid']) : undefined,
     phase: textIn(status, ['phase']),
     reason: textIn(status, ['reason']),
     ready: listIn(status, ['conditions']).some(
@@ -82,6 +98,8 @@ export function clusterPodIn(pod: Json): ClusterPod {
     finite: ['Never', 'OnFailure'].includes(textIn(spec, ['restartPolicy'])),
     restarts: statuses.reduce((sum: number, container) => sum + Number(getIn(container, ['restartCount']) ?? 0), 0),
     crashed: statuses.some(endedInOwnError),
+    lastRunSeconds: Math.min(...statuses.map(lastRunSeconds)),
+    misplaced: !suitsNode(spec, node),
     hasReadinessProbe: listIn(spec, ['containers']).some((container) => getIn(container, ['readinessProbe'])),
     requests: Object.fromEntries(REQUESTED.map((resource) => [resource, requestOf(spec, resource)])) as Requests,
     sysctls: listIn(spec, ['securityContext', 'sysctls']).map((sysctl) => textIn(sysctl, ['name'])),
@@ -92,7 +110,8 @@ export function clusterPodIn(pod: Json): ClusterPod {
 /** Undefined where the kubelet is in no cluster, or the cluster cannot be asked. */
 export function clusterPodsOf(facts: Facts): ClusterPod[] | undefined {
   // An API server that does not answer is waited for only once.
-  if (!clusterNodeOf(facts)) return undefined;
+  const node = clusterNodeOf(facts);
+  if (!node) return undefined;
   const reply = askApiServer(facts, (name) => `/api/v1/pods?fieldSelector=spec.nodeName%3D${name}`);
-  return reply?.status === 200 ? listIn(reply.json, ['items']).map(clusterPodIn) : undefined;
+  return reply?.status === 200 ? listIn(reply.json, ['items']).map((pod) => clusterPodIn(pod, node)) : undefined;
 }

@@ -28,6 +28,9 @@ export type Effect =
   | 'kubelet-api'
   /** Like `kubelet-api`, where the outcome depends on the API server or a firewall, which the node cannot see. */
   | 'kubelet-access'
+  /** How pods that start later resolve names, which no node can try for them. */
+  | 'pod-dns'
+  | 'certificate-renewal'
   /** It counts only when the Node is made. */
   | 'registration'
   /** It names a file or a directory that has to be there. */
