@@ -48,6 +48,18 @@ test('a limit below what runs goes through with a drain, and no pod fails, then 
   expect([await failedPods(), await unwellNodes(cluster()), (await configz('w1')).maxPods]).toEqual([[], [], 60]);
 });
 
+test('a pod that asks for a label which its Node has lost would not outlast a restart, and plan says so', async () => {
+  const overrides = JSON.stringify({ spec: { nodeName: 'w1', nodeSelector: { tier: 'gold' } } });
+  await cluster().kubectl('run', 'picky', '--image=lab.invalid/busybox:1', `--overrides=${overrides}`);
+  await settle(cluster());
+  await cluster().kubectl('label', 'node', 'w1', 'tier-');
+  const { hosts } = await expectEnd(on('w1', ['plan'], baseline({ maxPods: 61 })), ['blocked'], 0);
+  expect(hosts.w1.changes.flatMap(({ pods = [] }) => pods)).toEqual(['default/picky']);
+  await cluster().sh('w1', 'systemctl restart kubelet');
+  await until('that pod to fail', async () => (await failedPods()).length === 1);
+  await cluster().kubectl('label', 'node', 'w1', 'tier=gold');
+});
+
 test('a cordoned worker leaves no room for the drain of the other', async () => {
   await cluster().kubectl('cordon', 'w2');
   const before = await journals(cluster());
