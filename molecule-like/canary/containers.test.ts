@@ -23,7 +23,11 @@ describe('where no canary can be tried, the report says so', () => {
     await expectNotTried({ maxPods: 42 }, 'is not on the node');
   });
 
-  test('with no static pod path', () => expectNotTried({ staticPodPath: '/etc/nowhere' }, '/etc/nowhere'));
+  test('with no static pod path', async () => {
+    await node().vm.sh('rm /etc/kubernetes/manifests/workload.yaml');
+    await node().vm.waitFor('[ -z "$(ctr -n k8s.io tasks ls -q)" ]');
+    await expectNotTried({ staticPodPath: '/etc/nowhere' }, '/etc/nowhere');
+  });
 });
 
 describe('verify.commands', () => {

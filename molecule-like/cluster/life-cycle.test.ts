@@ -1,6 +1,7 @@
 // A cluster's life, from before a join to after an upgrade. The tests build on each other.
 import { beforeEach, expect, test } from 'vitest';
 import { until } from '../lab/poll.ts';
+import { roundTripsOf } from '../lab/round-trips.ts';
 import { expectEnd, ids, journals, objects, runningPods, settle, sharedCluster, unwellNodes } from './judge.ts';
 
 const cluster = sharedCluster('1.33.4', ['w1']);
@@ -23,6 +24,12 @@ test('what is applied before the join is in force after it, labels too', async (
   await cluster().join('w2');
   expect([(await configz('w2')).maxPods, (await nodeNamed('w2')).metadata.labels.tier]).toEqual([60, 'gold']);
   await expectEnd(on('w2', ['check'], baseline()), ['ok'], 0);
+});
+
+test('asking the cluster costs a check no further round trip', async () => {
+  const check = (ssh) =>
+    expectEnd(cluster().provision(['check', '--limit', 'w2'], baseline(), { w2: { ssh } }), ['ok'], 0);
+  expect(await roundTripsOf(cluster().node('w2'), check)).toBeLessThanOrEqual(4);
 });
 
 test('a change that fits restarts no pod, and a label that came too late is drift until kubectl sets it', async () => {

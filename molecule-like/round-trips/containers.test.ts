@@ -1,14 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { Connector } from '../../src/transport/connector.ts';
-import { startRelay } from '../lab/relay.ts';
+import { roundTripsOf } from '../lab/round-trips.ts';
 import { containerNode, expectStatus } from '../lab/scenario.ts';
-
-async function roundTrips(node, action) {
-  // Long enough for a reply to be whole before the next question can reach the host.
-  const relay = await startRelay(node.vm.port, 600);
-  await action({ ...node.ssh, port: relay.port, hostKeyChecking: 'accept-new' }).finally(relay.close);
-  return relay.turns;
-}
 
 const many = (entry) => Object.fromEntries(Array.from({ length: 30 }, (_, index) => entry(index)));
 
@@ -31,12 +23,11 @@ describe('an unchanged host', () => {
   test.for(['check', 'apply'])(
     'costs %s at most four round trips more than a login that runs one command',
     async (command) => {
-      const login = await roundTrips(node(), async (ssh) => (await new Connector().connect(ssh, 30_000)).close());
-      const whole = await roundTrips(node(), (ssh) =>
+      const trips = await roundTripsOf(node(), (ssh) =>
         expectStatus(node().provision(command, { ...declared, ssh }), 'ok', 0),
       );
-      expect(whole - login).toBeGreaterThan(0);
-      expect(whole - login).toBeLessThanOrEqual(4);
+      expect(trips).toBeGreaterThan(0);
+      expect(trips).toBeLessThanOrEqual(4);
     },
   );
 });
