@@ -74,7 +74,7 @@ export const OF_THE_REST: Record<string, HarmfulChange> = {
   'sudo is taken from the operator': { declare: file('/etc/sudoers.d/ops', '# Nobody\n'), noticed: ['login-broken'] },
   'PAM lets nobody in': { declare: file('/etc/pam.d/sshd', 'account required pam_deny.so\n'), noticed: ['login-broken'] },
   "the kubelet's kubeconfig names another server": { declare: file('/etc/kubernetes/kubelet.conf', 'clusters: [{name: a, cluster: {server: "https://127.0.0.1:9"}}]\n'), noticed: ['cluster-not-checked'] },
-  "containerd's restart kills its containers": { declare: file('/etc/systemd/system/containerd.service.d/kill.conf', '[Service]\nExecStartPre=-/usr/bin/pkill -KILL -f httpd\n', { restart: ['containerd'] }), noticed: ['pods-harmed'] },
+  "containerd's unit kills the workload": { declare: file('/etc/systemd/system/containerd.service.d/kill.conf', '[Service]\nExecStartPre=-/usr/bin/pkill -KILL -f httpd\n', { restart: ['containerd'] }), noticed: ['pods-harmed'] },
   'a static pod that pushes the others out': { declare: file(`${MANIFESTS}/big.yaml`, staticPod('big', { resources: { requests: { cpu: ALL_BUT_100M } } })), noticed: ['pods-harmed'] },
   "the API server's manifest does not parse": { declare: file(`${MANIFESTS}/kube-apiserver.yaml`, 'spec: [\n'), only: 'cp1', foreseen: 'static-pods-left-behind', noticed: CONTROL_PLANE_DOWN },
   "etcd's manifest starts something else": { declare: file(`${MANIFESTS}/etcd.yaml`, staticPod('etcd', {})), only: 'cp1', noticed: CONTROL_PLANE_DOWN },

@@ -16,6 +16,7 @@ export interface ModelledPod {
   /** Its sandbox's id. False for a pod that does not run. */
   sandbox?: string | false;
   restarts?: number;
+  sandboxRestarts?: number;
   /** Of its container, which is named after `program`. The node's clock says 60. */
   createdAt?: number;
   program?: string;
@@ -50,7 +51,7 @@ function runtimeAnswers(pods: ModelledPod[]): Programs {
     message(
       1,
       text(1, sandbox),
-      message(2, text(1, name), text(2, uid), text(3, 'default')),
+      message(2, text(1, name), text(2, uid), text(3, 'default'), number(4, pod.sandboxRestarts ?? 0)),
       message(6, text(1, 'kubernetes.io/config.source'), text(2, pod.static ? 'file' : 'api')),
     ),
   );

@@ -42,16 +42,18 @@ function restartsOf({ static: isStatic, sandbox, inCluster }: Pod): number {
     : (sandbox?.containers ?? []).reduce((sum, { restarts }) => sum + restarts, 0);
 }
 
-/** Whether a container of the pod has restarted at least `times`, and last within `seconds`. */
+/** Whether a container of the pod has restarted at least `times`, and last within `seconds`. Reboots do not count. */
 function restartedLately({ questions }: Facts, { sandbox }: Pod, times: number, seconds: number): boolean {
+  const least = times + (sandbox?.restarts ?? 0);
   return (sandbox?.containers ?? []).some(
-    ({ restarts, createdAt }) => restarts >= times && Number(questions.ask('date', '+%s').text) - createdAt < seconds,
+    ({ restarts, createdAt }) => restarts >= least && Number(questions.ask('date', '+%s').text) - createdAt < seconds,
   );
 }
 
 function isCrashing(facts: Facts, pod: Pod): boolean {
-  const { crashed, lastRunSeconds = 0 } = pod.inCluster ?? {};
-  return lastRunSeconds < SETTLED_SECONDS && restartedLately(facts, pod, crashed ? 1 : MANY_RESTARTS, SETTLED_SECONDS);
+  const { crashed, killed, lastRunSeconds = 0 } = pod.inCluster ?? {};
+  if (lastRunSeconds >= SETTLED_SECONDS || (killed && !crashed)) return false;
+  return restartedLately(facts, pod, crashed ? 1 : MANY_RESTARTS, SETTLED_SECONDS);
 }
 
 export function readyPodsOf(facts: Facts): ReadyPod[] {

@@ -27,6 +27,8 @@ export interface ClusterPod {
   restarts: number;
   /** A container's last run ended in an error of its own, and not by a signal from outside. */
   crashed: boolean;
+  /** A container's last run was ended from outside, and the pod has no probe that could have done that. */
+  killed: boolean;
   /** How long the shortest of its containers' last runs took. Infinity where none has ended. */
   lastRunSeconds: number;
   hasReadinessProbe: boolean;
@@ -73,6 +75,11 @@ function endedInOwnError(status: Json): boolean {
   return (code > 0 && !ENDED_FROM_OUTSIDE.includes(code)) || getIn(last, ['reason']) === 'OOMKilled';
 }
 
+function wasKilled(status: Json): boolean {
+  const code = Number(getIn(status, ['lastState', 'terminated', 'exitCode']));
+  return ENDED_FROM_OUTSIDE.includes(code) && !endedInOwnError(status);
+}
+
 function lastRunSeconds(status: Json): number {
   const timeOf = (event: string): number => Date.parse(textIn(status, ['lastState', 'terminated', event]));
   const seconds = (timeOf('finishedAt') - timeOf('startedAt')) / 1000;
@@ -83,6 +90,8 @@ function clusterPodIn(pod: Json, node: ClusterNode): ClusterPod {
   const [metadata, spec, status] = ['metadata', 'spec', 'status'].map((part) => getIn(pod, [part]));
   const mirrored = textIn(metadata, ['annotations', 'kubernetes.io/config.mirror']);
   const daemonSet = listIn(metadata, ['ownerReferences']).find((owner) => getIn(owner, ['kind']) === 'DaemonSet');
+  const hasProbe = (kind: string): boolean =>
+    listIn(spec, ['containers']).some((container) => getIn(container, [kind]));
   const statuses = [...listIn(status, ['initContainerStatuses']), ...listIn(status, ['containerStatuses'])];
   return {
     uid: mirrored || textIn(metadata, ['uid']),
@@ -98,9 +107,10 @@ function clusterPodIn(pod: Json, node: ClusterNode): ClusterPod {
     finite: ['Never', 'OnFailure'].includes(textIn(spec, ['restartPolicy'])),
     restarts: statuses.reduce((sum: number, container) => sum + Number(getIn(container, ['restartCount']) ?? 0), 0),
     crashed: statuses.some(endedInOwnError),
+    killed: statuses.some(wasKilled) && !hasProbe('livenessProbe') && !hasProbe('startupProbe'),
     lastRunSeconds: Math.min(...statuses.map(lastRunSeconds)),
     misplaced: !suitsNode(spec, node),
-    hasReadinessProbe: listIn(spec, ['containers']).some((container) => getIn(container, ['readinessProbe'])),
+    hasReadinessProbe: hasProbe('readinessProbe'),
     requests: Object.fromEntries(REQUESTED.map((resource) => [resource, requestOf(spec, resource)])) as Requests,
     sysctls: listIn(spec, ['securityContext', 'sysctls']).map((sysctl) => textIn(sysctl, ['name'])),
     gates: gatesNeededBy(spec),

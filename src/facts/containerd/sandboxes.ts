@@ -21,6 +21,8 @@ export interface Sandbox {
   /** With its namespace. */
   name: string;
   static: boolean;
+  /** How many the pod has had before it. Each of those has restarted its containers too. */
+  restarts: number;
   containers: RunningContainer[];
 }
 
@@ -58,6 +60,7 @@ export function sandboxesOf(facts: Facts): Sandbox[] | undefined {
         uid: stringIn(metadata, 2),
         name: `${stringIn(metadata, 3)}/${stringIn(metadata, 1)}`,
         static: source !== undefined && stringIn(source, 2) !== 'api',
+        restarts: numberIn(metadata, 4),
         containers: running.filter((entry) => entry.sandbox === id).map(({ container }) => container),
       };
     });
