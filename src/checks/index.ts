@@ -57,6 +57,7 @@ import { sysctlChangesAtBoot } from './known/sysctl-changes-at-boot.ts';
 import { sysctlKeyMissing } from './known/sysctl-key-missing.ts';
 import { systemdJobStuck } from './known/systemd-job-stuck.ts';
 import { systemdOverloaded } from './known/systemd-overloaded.ts';
+import { unitCrashLooping } from './known/unit-crash-looping.ts';
 import { unitDirectiveSkipped } from './known/unit-directive-skipped.ts';
 import { upgradeConfigRejected } from './known/upgrade-config-rejected.ts';
 import { upgradeFlagRemoved } from './known/upgrade-flag-removed.ts';
@@ -99,6 +100,7 @@ export const CHECKS: readonly Check[] = [
   kernelDefaultsNotKept,
   kubeletRejectsConfig,
   kubeletUnhealthy,
+  unitCrashLooping,
   podsCannotStart,
   unitDirectiveSkipped,
   containerdTableReplaced,

@@ -117,12 +117,16 @@ described('bootstrap', 'apply one resolved spec to this machine, through a reboo
     return run('bootstrap', file, { ...options, local: true, reboot: true });
   });
 
-// A reader that has gone, such as `head`, must not cut a run short.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (cause: NodeJS.ErrnoException) => {
-    if (cause.code !== 'EPIPE') throw cause;
+// Output that cannot be written must not cut a run short. A reader that has gone, such as `head`, is no failure either.
+process.stderr.on('error', () => {});
+process.stdout.on('error', () => {});
+process.stdout.once('error', ({ code, message }: NodeJS.ErrnoException) => {
+  if (code === 'EPIPE') return;
+  process.stderr.write(`The results could not be written to stdout: ${message}. The command itself ran to its end.\n`);
+  process.once('exit', () => {
+    process.exitCode = 1;
   });
-}
+});
 
 program.parseAsync().catch((cause) => {
   if (!(cause instanceof CommanderError)) throw cause;

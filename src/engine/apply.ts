@@ -69,7 +69,7 @@ export async function apply(context: HostContext, handOver?: HandOver): Promise<
   shell.patienceMs = patienceFor(plan, host.timeouts);
   let opened = false;
   try {
-    await open.transaction.open(record, plan, facts, host.timeouts.confirm);
+    await open.transaction.open(record, plan, facts, host.timeouts);
     opened = true;
     context.report('changing');
     await performAll(context, open, [...(await deliveryPrimitives(plan, host)), ...changePrimitives(plan)]);

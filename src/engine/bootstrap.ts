@@ -23,7 +23,7 @@ import type { HostContext, OpenRun, Outset } from './context.ts';
 import { abandonedIsUndone, type Expectation } from './expectations.ts';
 import { base64, rebootPrimitives, SHARED_LIBRARY } from './primitives.ts';
 import { Transaction } from './transaction.ts';
-import { undoFailed } from './undo.ts';
+import { reasonToRecord, undoFailed } from './undo.ts';
 import { prove } from './verify.ts';
 
 const RESUME_FILE = `${BOOTSTRAP_DIRECTORY}/resume.json`;
@@ -145,8 +145,9 @@ async function takeUp(context: HostContext, open: OpenRun, record: ResumeRecord)
     }
   } catch (cause) {
     const reasons = await reasonsToUndo(cause, context, reader);
-    context.report('undoing', reasons[0]?.message);
-    await transaction.undo(reasons[0]?.message ?? '');
+    const reason = reasonToRecord(context, reasons);
+    context.report('undoing', reason);
+    await transaction.undo(reason);
   }
   // An undo that boots back ends this process here, and the next one finds the run over.
   await awaitRun(context, transaction);

@@ -49,7 +49,9 @@ async function watch(context: HostContext, open: OpenRun, holds: Expectation, ve
   if (!health) return verified;
   const lease = await leaseToOutdo(reader, verified.facts, health);
   const staysWell = async (doing: string, soakMs = 0): Promise<Look> => {
-    const expectation = lastReading({ ...holds, staysUp: daemonsThatWorked(outset) }, health, plan, lease, soakMs);
+    const staysUp = [...new Set([...daemonsThatWorked(outset), ...holds.staysUp])];
+    const watched = { ...holds, staysUp, stayedUpUntil: verified.facts.system.uptime };
+    const expectation = lastReading(watched, health, plan, lease, soakMs);
     const look = await verify(context, open, expectation, doing);
     const lockedOut = await loginFaults(context, health);
     if (lockedOut.length > 0) throw new Unproven(lockedOut);

@@ -24,11 +24,14 @@ function verdict(findings: Finding[], otherwise: 'ok' | 'awaiting-join'): Outcom
 /** `upgrade` is the minor version of a kubelet to come. */
 export async function doctor({ host: { spec }, shell }: HostContext, upgrade?: number): Promise<Outcome> {
   try {
-    return await observe(new Reader(shell), (facts) =>
-      unlessHeld(
-        verdict(diagnose(facts, spec, 'doctor', upgrade), facts.next.kubelet.awaitingJoin ? 'awaiting-join' : 'ok'),
-        facts,
-      ),
+    return await observe(
+      new Reader(shell),
+      (facts) =>
+        unlessHeld(
+          verdict(diagnose(facts, spec, 'doctor', upgrade), facts.next.kubelet.awaitingJoin ? 'awaiting-join' : 'ok'),
+          facts,
+        ),
+      spec,
     );
   } catch (cause) {
     if (cause instanceof Refusal && cause.findings.every(({ id }) => DIAGNOSES.includes(id)))
@@ -38,9 +41,13 @@ export async function doctor({ host: { spec }, shell }: HostContext, upgrade?: n
 }
 
 export function explain({ host: { spec }, shell }: HostContext, trace: Trace): Promise<Outcome> {
-  return observe(new Reader(shell), (facts) => {
-    const wanted = new Map(settingsOf(spec, facts).map((setting) => [setting.key, setting.wanted]));
-    const explanations = trace(facts).map((explanation) => ({ ...explanation, wanted: wanted.get(explanation.key) }));
-    return { status: 'ok', settings: [], findings: [], explanations };
-  });
+  return observe(
+    new Reader(shell),
+    (facts) => {
+      const wanted = new Map(settingsOf(spec, facts).map((setting) => [setting.key, setting.wanted]));
+      const explanations = trace(facts).map((explanation) => ({ ...explanation, wanted: wanted.get(explanation.key) }));
+      return { status: 'ok', settings: [], findings: [], explanations };
+    },
+    spec,
+  );
 }

@@ -30,9 +30,12 @@ function stateChange(state: NodeState, filesChange: boolean, { records, files }:
   return before === after ? undefined : { path: STATE_FILE, target: STATE_FILE, before, after, mode: 0o600 };
 }
 
-function refuseTwoWriters(step: Step, changes: FileChange[], { files = {} }: Spec, earlier: FileChange[]): void {
-  const clash = changes.find(({ path, target }) => earlier.some((other) => other.target === target) || path in files);
-  if (!clash || step.name === 'files') return;
+/** `taken` are the files under `files`, and those that earlier steps change. */
+function refuseTwoWriters(step: Step, changes: FileChange[], taken: string[], { files }: Facts): void {
+  if (step.name === 'files' || changes.length === 0) return;
+  const real = new Set(taken.map((path) => files.realPath(path)));
+  const clash = changes.find(({ path }) => real.has(files.realPath(path)));
+  if (!clash) return;
   throw new Refusal('file-managed-twice', {
     message: `${clash.path} is under \`files\`, and the ${step.name} settings have to edit it too.`,
     remedy: 'Make the file agree with those settings, or manage it in one way only.',
@@ -48,7 +51,8 @@ export function draftFiles(inventory: string, spec: Spec, before: Facts): Drafte
     const draft = new Draft(after.files, before.records.state?.edits[step.name] ?? []);
     step.write?.(spec, after, draft);
     const changes = draft.changes();
-    refuseTwoWriters(step, changes, spec, [...files.values()].flat());
+    const changed = [...files.values()].flat().map(({ path }) => path);
+    refuseTwoWriters(step, changes, [...Object.keys(spec.files ?? {}), ...changed], before);
     files.set(step, changes);
     if (draft.edits.length > 0) state.edits[step.name] = draft.edits;
     state.replaced = { ...state.replaced, ...draft.replaced };

@@ -5,7 +5,8 @@ import { VITAL_CHECKS, VITAL_SIGN } from '../checks/index.ts';
 import { unitDirectiveSkipped } from '../checks/known/unit-directive-skipped.ts';
 import type { Facts } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
-import { hasFailed, serviceOf } from '../facts/services.ts';
+import { addressesOf } from '../facts/resources.ts';
+import { faultOf, serviceOf } from '../facts/services.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { quoteValue } from '../formats/redact.ts';
 import { error, type Finding, where } from '../model/finding.ts';
@@ -25,6 +26,10 @@ export interface Expectation {
   spec: Spec;
   /** The units that were started and must stay up. */
   staysUp: string[];
+  /** For how long, where that is more than usual. */
+  stayUpMs?: number;
+  /** The uptime at which an earlier verify last saw them. A crash since then counts too. */
+  stayedUpUntil?: number;
   /** Then a unit that exits may try again. */
   afterBoot: boolean;
   /** What does not hold yet. */
@@ -62,8 +67,8 @@ function regressions(before: Outset, facts: Facts, operations: Operation[]): Fin
   return findings;
 }
 
-function workedBefore(name: string, before: Facts): boolean {
-  return VITAL_SIGN.has(name) ? VITAL_SIGN.get(name)?.(before).length === 0 : !hasFailed(serviceOf(before, name));
+export function workedBefore(name: string, before: Facts): boolean {
+  return VITAL_SIGN.has(name) ? VITAL_SIGN.get(name)?.(before).length === 0 : !faultOf(before, serviceOf(before, name));
 }
 
 export function daemonsThatWorked({ awaitingJoin, down }: Outset): string[] {
@@ -84,6 +89,7 @@ export function changeHolds(spec: Spec, plan: Plan, before: Outset, phase: 'tria
   return {
     spec,
     staysUp: promoted ? [] : started,
+    stayUpMs: plan.crashIntervalSeconds && 1500 * plan.crashIntervalSeconds,
     afterBoot,
     hopes: mayCure && !promoted ? VITAL_CHECKS : [],
     fatal(facts) {
@@ -129,6 +135,15 @@ function settingsNotRestored(settings: Setting[], earlier: Baseline['settings'])
   });
 }
 
+function addressesLost({ addressesAtRisk = [] }: Plan, facts: Facts): Finding[] {
+  const lost = addressesAtRisk.filter((address) => !addressesOf(facts)?.includes(address));
+  const finding = error('addresses-lost', {
+    message: `The run turned IPv6 off, and these addresses have not come back with its undo: ${lost.join(', ')}.`,
+    remedy: "Have the node's network manager configure the interfaces again, or reboot the node.",
+  });
+  return lost.length > 0 ? [finding] : [];
+}
+
 /** The units that an undo has started, and that worked before it. */
 function runningAgain(before: Facts, operations: Operation[]): Pick<Expectation, 'staysUp' | 'afterBoot'> {
   return {
@@ -151,6 +166,7 @@ export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts, baseline: 
     objections: (facts) => [
       ...regressions(outsetOf(before), facts, operations),
       ...settingsNotRestored(settingsOf(spec, facts), baseline.settings),
+      ...addressesLost(plan, facts),
     ],
   };
 }

@@ -1,6 +1,6 @@
 // What each command does on one host.
 import { observe } from '../facts/facts.ts';
-import { resolveJournal } from '../facts/journal.ts';
+import { damageOf, resolveJournal } from '../facts/journal.ts';
 import { NodeFiles } from '../facts/node-files.ts';
 import { Reader } from '../facts/reader.ts';
 import { nodeBusy } from '../facts/records.ts';
@@ -56,12 +56,8 @@ function plan({ host, run, permissions, shell }: HostContext): Promise<Outcome> 
 
 /** It reads the journal alone, so it works whatever else is wrong with the node. */
 async function history({ shell }: HostContext): Promise<Outcome> {
-  return {
-    status: 'ok',
-    settings: [],
-    findings: [],
-    journal: await new NodeFiles(new Reader(shell)).resolve(resolveJournal),
-  };
+  const journal = await new NodeFiles(new Reader(shell)).resolve(resolveJournal);
+  return { status: 'ok', settings: [], findings: journal.damaged?.map(damageOf) ?? [], journal };
 }
 
 /** The survey before a rollback. A node whose facts cannot be read says so in its turn. */

@@ -1,4 +1,5 @@
 import type { Facts } from '../facts/facts.ts';
+import { lastingEffectOf } from '../facts/kernel/sysctl-effects.ts';
 import { CONTAINERD } from '../facts/system.ts';
 import type { Action, Impact, Intent, Operation } from '../model/plan.ts';
 
@@ -26,6 +27,7 @@ function impactOf(operation: Operation, facts: Facts): Impact {
     case 'reload-logind':
       return 'reload';
     case 'set-sysctl':
+      if (lastingEffectOf(facts, operation)) return 'recreate-pods';
       return operation.value === '0' && POD_NETWORK.test(operation.key) ? 'recreate-pods' : 'none';
     case 'load-module':
     case 'unload-module':
@@ -35,6 +37,7 @@ function impactOf(operation: Operation, facts: Facts): Impact {
     case 'retire-executable':
     case 'restore-executable':
     case 'delete-file':
+    case 'restamp-file':
     case 'regenerate-grub':
     case 'set-kernelopts':
     case 'select-trial':

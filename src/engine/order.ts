@@ -3,6 +3,7 @@ import type { Intent, Operation } from '../model/plan.ts';
 
 /** The whole order of activation. Undo uses the same one. The boot step's actions have stages of their own. */
 const ORDER: (Operation['kind'] | `${Operation['kind']} kubelet`)[] = [
+  'restamp-file',
   'install-executable',
   'restore-executable',
   'stop-unit kubelet',

@@ -84,7 +84,7 @@ export function beforeReboot(actions: Action[]): Action[] {
     'unit' in action && action.unit !== KUBELET && action.unit !== CONTAINERD;
   return actions.filter((action) => {
     if (action.kind === 'reload-systemd') return actions.some(otherUnit);
-    if (['install-executable', 'retire-executable', 'delete-file'].includes(action.kind)) return true;
+    if (['restamp-file', 'install-executable', 'retire-executable', 'delete-file'].includes(action.kind)) return true;
     // A running kubelet would write its checkpoint again.
     return otherUnit(action) || (discards && ['stop-unit', 'stop-pods', 'discard-checkpoint'].includes(action.kind));
   });

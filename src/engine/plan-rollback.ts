@@ -8,6 +8,7 @@ import { BLS_ENV } from '../facts/boot/entries.ts';
 import { cgroupVersionOn, resolveBoot } from '../facts/boot/index.ts';
 import { type Facts, withFiles } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
+import { refuseDamagedScript } from '../facts/journal.ts';
 import { planRehearsal } from '../facts/kubelet/rehearsal.ts';
 import { resolveRecords } from '../facts/records.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
@@ -54,12 +55,25 @@ function editedSince(file: string, run: string, how: string, otherWay = ''): Pro
   };
 }
 
-/** The undo script restores what a link led to, and `sed -i` puts a file in the link's place. */
-function refuseIfUnlinked({ id, files: recorded }: JournalEntry, files: FileTree): void {
-  const unlinked = recorded
-    .filter((file) => lasts(file) && files.read(file.path) !== files.read(file.target))
-    .map(({ path, target }) => editedSince(path, id, 'replaced', `: a link to ${target}`));
-  if (unlinked.length > 0) throw new Refusal('file-edited-since', ...unlinked);
+/** The undo script leaves alone a file that the run never got to. Runs of the first release do not tell. */
+function wasReached(files: FileTree, { id, status }: JournalEntry, number: number): boolean {
+  const notes = `${runFolder(id)}/reached`;
+  return status === 'committed' || !files.stat(notes) || files.stat(`${notes}/file-${number}`) !== undefined;
+}
+
+/** The undo script puts a file in the place of what the run wrote. `sed -i` does that to a link, and people make links. */
+function refuseIfUnlinked(run: JournalEntry, files: FileTree): void {
+  const problems = run.files.flatMap((file, number): Problem[] => {
+    const { path, target } = file;
+    const [entry, holds] = [files.stat(target), digestOf(files.read(target) ?? null)];
+    if (!lasts(file) || !wasReached(files, run, number)) return [];
+    if (files.read(path) !== files.read(target))
+      return [editedSince(path, run.id, 'replaced', `: a link to ${target}`)];
+    if (holds !== file.after) return [];
+    if (entry?.link) return [editedSince(target, run.id, `replaced by a link to ${entry.link}`)];
+    return (entry?.names ?? 1) > 1 ? [editedSince(target, run.id, 'given another hard link')] : [];
+  });
+  if (problems.length > 0) throw new Refusal('file-edited-since', ...problems);
 }
 
 /** GRUB's environment block has no backup: the undo sets this one variable, whatever it holds. */
@@ -77,12 +91,13 @@ function withKerneloptsUndone(files: FileTree, { id, actions, undo }: JournalEnt
   );
 }
 
-function withRunUndone(files: FileTree, { id, files: recorded }: JournalEntry): FileTree {
+function withRunUndone(files: FileTree, run: JournalEntry): FileTree {
+  const { id, files: recorded } = run;
   const edited: Problem[] = [];
   let tree = files;
   for (const [number, file] of recorded.entries()) {
     const holds = digestOf(files.read(file.target) ?? null);
-    if (!lasts(file) || (holds === file.before && holds !== file.after)) continue;
+    if (!lasts(file) || !wasReached(files, run, number) || (holds === file.before && holds !== file.after)) continue;
     const backup = `${runFolder(id)}/old/${number}`;
     const old = files.read(backup) ?? null;
     if (digestOf(old) !== file.before) {
@@ -96,7 +111,7 @@ function withRunUndone(files: FileTree, { id, files: recorded }: JournalEntry): 
       const asBefore = `, or as it was before${old === null ? ', when it did not exist' : ` (${backup})`}`;
       edited.push(editedSince(file.target, id, holds === 'absent' ? 'removed' : 'edited', asBefore));
     }
-    for (const path of [file.path, file.target]) tree = tree.with(path, old, files.stat(backup));
+    tree = tree.with(file.target, old, files.stat(backup));
   }
   if (edited.length > 0) throw new Refusal('file-edited-since', ...edited);
   return tree;
@@ -147,6 +162,7 @@ export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolea
   const specs = [previousSpec(now)];
   for (const run of runs) {
     refuseIfOutdated(run, now);
+    refuseDamagedScript(now.files, run.id);
     refuseIfUnlinked(run, now.files);
     restored = withKerneloptsUndone(withRunUndone(restored, run), run);
     specs.push(resolveRecords(restored).state?.spec ?? {});

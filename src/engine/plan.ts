@@ -3,6 +3,9 @@ import { posix } from 'node:path';
 import { type Facts, withFiles } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
 import { planRehearsal } from '../facts/kubelet/rehearsal.ts';
+import { addressesOf } from '../facts/resources.ts';
+import { crashIntervalOf, serviceOf } from '../facts/services.ts';
+import { isStampedInFuture } from '../facts/started.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { type FileChange, type Intent, type Operation, restartedUnits, type Stage } from '../model/plan.ts';
 import { withdrawn } from '../model/setting.ts';
@@ -34,6 +37,30 @@ function withReloads(intents: Intent[], { system }: Facts): Intent[] {
     .filter(({ name, needsReload }) => needsReload && restartedUnits(intents).includes(name))
     .map(({ name }): Intent => ({ kind: 'reload-systemd', reasons: [`edits to ${name}`] }));
   return [...intents, ...reloads];
+}
+
+/** Verify could not tell that a restarted unit has read a file that is stamped in the future. */
+function restamps(spec: Spec, restarted: string[], after: Facts): Intent[] {
+  const { config, unit } = after.next.kubelet;
+  const ofKubelet = [config.mainFile ?? [], config.directories, config.dropIns, unit.inputs].flat();
+  const declared = Object.entries(spec.files ?? {})
+    .filter(([, { restart = [] }]) => restart.some((name) => restarted.includes(serviceOf(after, name).id)))
+    .map(([path]) => path);
+  return [...(restarted.includes(KUBELET) ? ofKubelet : []), ...declared]
+    .filter((path) => isStampedInFuture(after.files, after.system, path))
+    .map((path) => ({ kind: 'restamp-file', path, reasons: ['a clock that has gone back'] }));
+}
+
+function longestCrashInterval(before: Facts, restarted: string[]): number | undefined {
+  // One that is down right now has failed over what the plan mends, and its interval is only its RestartSec.
+  const running = restarted.map((unit) => serviceOf(before, unit)).filter(({ pid }) => pid > 0);
+  return Math.max(0, ...running.map((service) => crashIntervalOf(before, service) ?? 0)) || undefined;
+}
+
+/** Link-local addresses come and go with the pods. */
+function addressesAtRisk(before: Facts, actions: Operation[]): string[] | undefined {
+  const atRisk = actions.some((action) => action.kind === 'set-sysctl' && action.key.endsWith('.disable_ipv6'));
+  return atRisk ? addressesOf(before)?.filter((address) => /^(?!fe80:).*:/.test(address)) : undefined;
 }
 
 /** What the daemons will find once the actions are done, beyond the new files. */
@@ -72,10 +99,11 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
     const intents = freshPods(before, drafted.after);
     stages.push({ files: [], intents, undo: repeatOnOldFiles(intents, before) });
   }
-  const asked = withReloads(
-    stages.flatMap(({ intents }) => intents),
-    before,
-  );
+  const ofSteps = stages.flatMap(({ intents }) => intents);
+  const asked = [
+    ...withReloads(ofSteps, before),
+    ...restamps(spec, [...restartedUnits(ofSteps), ...(reboots ? [KUBELET] : [])], drafted.after),
+  ];
   const actions = withImpact(
     inOrder(asked).map((intent) => withAllReasons(intent, asked)),
     drafted.after,
@@ -98,6 +126,8 @@ export function makePlan(inventory: string, spec: Spec, before: Facts, mayReboot
       state: drafted.state,
       boot: boot.files.length + boot.actions.length > 0 ? boot : undefined,
       ...rebootPlan,
+      crashIntervalSeconds: longestCrashInterval(before, restarted),
+      addressesAtRisk: addressesAtRisk(before, actions),
       rehearsal: planRehearsal(before, after, restarted.includes(KUBELET)),
       canary: planCanary(spec, before, after, restarted, files),
       commands: spec.verify?.commands,

@@ -1,4 +1,5 @@
 // A plan as calls to the functions of templates/shell.
+import { VITAL_SIGN } from '../checks/index.ts';
 import { digestOf } from '../formats/digest.ts';
 import {
   allFiles,
@@ -31,8 +32,22 @@ export function fileCall({ target, before, after, mode, owner = '' }: FileChange
   return ['write_file', target, digestOf(before), mode?.toString(8) ?? '', owner, base64(after)];
 }
 
-export function restoreCall(file: FileChange, plan: Plan): string[] {
-  return ['restore_file', `${allFiles(plan).indexOf(file)}`, file.target, digestOf(file.before), digestOf(file.after)];
+/** The arguments by which the shell functions know one of a plan's files. */
+export function recordedFile(file: FileChange, plan: Plan): string[] {
+  return [`${allFiles(plan).indexOf(file)}`, file.target, digestOf(file.before), digestOf(file.after)];
+}
+
+/** They are stopped and started around each other, so an undo takes them as one. */
+export const DAEMONS = 'daemons';
+
+/** What an operation acts on, as a file name. The undo of an operation has the same subject. */
+export function subjectOf(operation: Operation): string | undefined {
+  const named = (kind: string, name: string): string => `${kind}-${name.replaceAll('/', '_').slice(-200)}`;
+  if (operation.kind === 'stop-pods' || operation.kind === 'discard-checkpoint') return DAEMONS;
+  if (operation.kind === 'set-sysctl') return named('sysctl', operation.undoes ?? operation.key);
+  if ('unit' in operation) return VITAL_SIGN.has(operation.unit) ? DAEMONS : named('unit', operation.unit);
+  if ('module' in operation) return named('module', operation.module);
+  return 'path' in operation ? named('path', operation.path) : undefined;
 }
 
 /** The shell function has the name of the kind, with `_` for `-`. */
@@ -53,6 +68,7 @@ export function operationCall(operation: Operation): string[] {
     case 'retire-executable':
     case 'restore-executable':
     case 'delete-file':
+    case 'restamp-file':
     case 'swap-off':
       return [name, operation.path];
     case 'install-executable':
@@ -76,6 +92,11 @@ export function operationCall(operation: Operation): string[] {
   }
 }
 
+function actionPrimitive(action: Operation): Primitive {
+  const [subject, call] = [subjectOf(action), operationCall(action)];
+  return { call: subject ? ['act_on', subject, ...call] : call, doing: describeOperation(action), slow: true };
+}
+
 function stagePrimitives(stage: Stage, plan: Plan): Primitive[] {
   // These notes tell the undo script that putting the files back is no longer enough.
   const note = (name: string, needed: boolean): Primitive[] =>
@@ -83,9 +104,12 @@ function stagePrimitives(stage: Stage, plan: Plan): Primitive[] {
   const files = stage === plan && plan.state ? [...stage.files, plan.state] : stage.files;
   return [
     ...note('default-changed', stage === plan.boot),
-    ...files.map((file) => ({ call: fileCall(file), doing: `change ${file.path}` })),
+    ...files.map((file) => ({
+      call: [...fileCall(file), `${allFiles(plan).indexOf(file)}`],
+      doing: `change ${file.path}`,
+    })),
     ...note('activated', stage === plan && stage.actions.length > 0),
-    ...stage.actions.map((action) => ({ call: operationCall(action), doing: describeOperation(action), slow: true })),
+    ...stage.actions.map(actionPrimitive),
   ];
 }
 
@@ -105,7 +129,10 @@ export function rebootPrimitives(plan: Plan): Primitive[] {
 /** Makes a verified trial the default. */
 export function promotionPrimitives(plan: Plan): Primitive[] {
   return [
-    ...(plan.trial?.files ?? []).map((file) => ({ call: restoreCall(file, plan), doing: `put ${file.path} back` })),
+    ...(plan.trial?.files ?? []).map((file) => ({
+      call: ['restore_file', ...recordedFile(file, plan)],
+      doing: `put ${file.path} back`,
+    })),
     ...(plan.boot ? stagePrimitives(plan.boot, plan) : []),
   ];
 }

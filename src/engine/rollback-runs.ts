@@ -1,6 +1,7 @@
 // Which runs a rollback undoes, and what rules one out.
 
 import type { Facts } from '../facts/facts.ts';
+import { refuseDamaged } from '../facts/journal.ts';
 import { type Problem, Refusal } from '../model/finding.ts';
 import { changedSomething, type Journal, type JournalEntry } from '../model/journal.ts';
 import type { RunFindingId } from '../model/run-findings.ts';
@@ -16,8 +17,10 @@ function standing({ runs }: Journal): JournalEntry[] {
   return runs.filter(({ status }) => status !== 'undone');
 }
 
-export function lastChange(journal: Journal): JournalEntry | undefined {
-  return standing(journal).find(changedSomething);
+/** The id of the newest run that has changed something. One that is damaged may have. */
+export function lastChange(journal: Journal): string | undefined {
+  const damaged = (journal.damaged ?? []).filter(({ undone }) => !undone).map(({ id }) => id);
+  return [standing(journal).find(changedSomething)?.id ?? [], damaged].flat().sort().at(-1);
 }
 
 /** A run can be undone only after all that came on top of it. */
@@ -39,6 +42,10 @@ function runPruned(message: string): Refusal {
 /** Newest first. Ids begin with the time, so comparing them tells which run came first. */
 export function runsToUndo(journal: Journal, target: RollbackTarget): JournalEntry[] {
   const { runs, pruned = '' } = journal;
+  const inTheWay = journal.damaged?.findLast(
+    ({ id, undone }) => !undone && ('undo' in target ? id >= target.undo : id > target.keep),
+  );
+  if (inTheWay) refuseDamaged(inTheWay);
   if ('undo' in target) {
     if (pruned >= target.undo && !runs.some(({ id }) => id === target.undo))
       throw runPruned(`The node no longer keeps run ${pruned} or those before it, so it cannot undo ${target.undo}.`);

@@ -36,7 +36,14 @@ function baselineOf(spec: Spec, plan: Plan, facts: Facts): Baseline {
   const declared = settingsOf(spec, facts);
   const gone = withdrawn(settingsOf(previousSpec(facts), facts), declared).map((old) => ({ ...old, wanted: null }));
   return {
-    settings: [...declared, ...gone].map(({ key, wanted, live, next }) => ({ key, wanted, live, next })),
+    settings: [...declared, ...gone].map(({ key, wanted, live, next, liveHolds, nextHolds }) => ({
+      key,
+      wanted,
+      live,
+      next,
+      liveHolds,
+      nextHolds,
+    })),
     down: daemonsDown(facts),
     awaitingJoin: facts.next.kubelet.awaitingJoin,
     bootEntry: plan.boot && defaultEntryFile(facts),

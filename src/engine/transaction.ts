@@ -2,15 +2,18 @@
 
 import { posix } from 'node:path';
 import type { Facts } from '../facts/facts.ts';
+import { MAX_RECORD_BYTES } from '../facts/file-tree.ts';
 import { nodeBusy } from '../facts/records.ts';
+import { startedRecordOf } from '../facts/started.ts';
 import { digestOf } from '../formats/digest.ts';
 import { redact } from '../formats/redact.ts';
 import { shellCommand } from '../formats/shell.ts';
 import { render, shellLibrary } from '../formats/templates.ts';
 import { Refusal } from '../model/finding.ts';
-import { type Run, type RunRecord, runFolder } from '../model/journal.ts';
+import { type Run, type RunRecord, type RunStatus, runFolder } from '../model/journal.ts';
 import { allFiles, type Plan } from '../model/plan.ts';
-import { FORMAT_VERSION, STARTED_FILE, STATE_DIRECTORY, type StartedRecord } from '../model/state.ts';
+import type { Timeouts } from '../model/spec.ts';
+import { STARTED_FILE, STATE_DIRECTORY } from '../model/state.ts';
 import type { Shell } from '../transport/shell.ts';
 import { base64, type Primitive, SHARED_LIBRARY } from './primitives.ts';
 import { undoScript } from './undo-script.ts';
@@ -20,6 +23,8 @@ const BUSY = 75;
 const CLOSED = 76;
 /** Above the limits that the shell functions set themselves. */
 const TIMEOUT_MS = 35 * 60_000;
+/** For what waits for units, which may allow themselves any time. */
+const UNITS_MS = 48 * 3_600_000;
 
 /** A primitive failed on the node. */
 export class ChangeError extends Error {}
@@ -28,8 +33,8 @@ export class ChangeError extends Error {}
 export class RunClosed extends Error {}
 
 export interface RunState {
-  /** As in the journal, or `rebooted` for an open run in its new boot. Empty for a run that was never opened. */
-  status: string;
+  /** As in the journal, or `rebooted` for an open run in its new boot. */
+  status: RunStatus | 'rebooted' | 'unopened';
   /** What the undo script has said. */
   log: string;
 }
@@ -50,14 +55,17 @@ export class Transaction {
   }
 
   /** Stores all that undo needs, takes the node and arms its switch. After a `Refusal`, nothing has changed. */
-  async open(record: RunRecord, plan: Plan, before: Facts, confirmMs: number): Promise<void> {
-    const values = { stateDirectory: STATE_DIRECTORY, confirmSeconds: Math.ceil(confirmMs / 1000) };
+  async open(record: RunRecord, plan: Plan, before: Facts, { confirm, verify }: Timeouts): Promise<void> {
+    const limits = { confirmSeconds: Math.ceil(confirm / 1000), verifySeconds: Math.ceil(verify / 1000) };
+    const values = { stateDirectory: STATE_DIRECTORY, ...limits };
+    this.shell.load(`VERIFY_SECONDS=${limits.verifySeconds}`);
     const units = ['provision-undo.service', ...(plan.trial ? ['provision-trial.service'] : [])];
     const stored = [
       ['run.json', `${JSON.stringify(record, null, 2)}\n`],
-      ['undo.sh', undoScript(this.id, plan, values.confirmSeconds)],
+      ['undo.sh', undoScript(this.id, plan, before, limits)],
       ...units.map((unit) => [unit, render(unit, values)]),
     ];
+    if (stored.some(([, text = '']) => Buffer.byteLength(text) > MAX_RECORD_BYTES)) throw tooLargeToRecord();
     const calls = [
       ['expect_writable', ...new Set(allFiles(plan).map(({ target }) => posix.dirname(target)))],
       ['prepare_run'],
@@ -81,7 +89,7 @@ export class Transaction {
     const record = facts && startedRecordCall(facts);
     if (record) await this.shell.run(record);
     const script = ['sh', `${runFolder(this.id)}/undo.sh`, '--rollback', holder('rollback', rollback), latest, wayBack];
-    const { code, stdout, stderr } = await this.shell.run(script, TIMEOUT_MS);
+    const { code, stdout, stderr } = await this.shell.run(script, UNITS_MS);
     if (code === BUSY) throw nodeBusy(stdout.toString());
     const state = await this.state();
     if (state.status === 'committed') throw notOpened(stderr);
@@ -94,7 +102,7 @@ export class Transaction {
     this.step = Number(stdout);
   }
 
-  async perform({ call, doing }: Primitive, ownLimitMs = 0): Promise<void> {
+  async perform({ call, doing, slow }: Primitive, ownLimitMs = slow ? UNITS_MS : 0): Promise<void> {
     const { code, stderr } = await this.shell.run(['within_run', `${++this.step}`, ...call], TIMEOUT_MS + ownLimitMs);
     if (code === CLOSED) throw new RunClosed();
     if (code !== 0) throw new ChangeError(`Could not ${doing}: ${firstLine(stderr) || `exit status ${code}`}`);
@@ -117,15 +125,21 @@ export class Transaction {
     return this.stateFrom('undo_run', reason);
   }
 
+  /** For an undo that the node took for complete, and that has not brought it back. */
+  async rejectUndo(reason: string): Promise<void> {
+    await this.shell.run(['reject_undo', reason], TIMEOUT_MS);
+  }
+
   /** A run that is only just opening looks abandoned too, so the node decides, under its lock. */
   undoIfAbandoned(): Promise<RunState> {
     return this.stateFrom('undo_run', '', '--if-abandoned');
   }
 
   private async stateFrom(...call: string[]): Promise<RunState> {
-    const { stdout } = await this.shell.run(call, TIMEOUT_MS);
+    const { stdout } = await this.shell.run(call, UNITS_MS);
     const lines = stdout.toString().replace(/\n$/, '').split('\n');
-    return { status: lines.pop() ?? '', log: redact(lines.join('\n')) };
+    const status = (lines.pop() || 'unopened') as RunState['status'];
+    return { status, log: redact(lines.join('\n')) };
   }
 
   private async recordStarted(facts: Facts): Promise<void> {
@@ -134,12 +148,9 @@ export class Transaction {
   }
 }
 
-/** Once files change under a running kubelet, nothing else could tell what it started with. */
-function startedRecordCall({ kubelet: { process }, system }: Facts): string[] | undefined {
-  if (!process) return undefined;
-  const kubelet = { invocation: system.kubelet.invocation, config: process.config, unit: process.unit };
-  const record: StartedRecord = { version: FORMAT_VERSION, kubelet };
-  return ['store', STARTED_FILE, base64(`${JSON.stringify(record)}\n`)];
+function startedRecordCall(facts: Facts): string[] | undefined {
+  const record = startedRecordOf(facts);
+  return record && ['store', STARTED_FILE, base64(`${JSON.stringify(record)}\n`)];
 }
 
 /** Changes whenever a run takes the node or lets go of it. */
@@ -155,6 +166,13 @@ function notOpened(stderr: string): Refusal {
   return new Refusal('run-not-opened', {
     message: `Cannot begin: ${firstLine(stderr)}`,
     remedy: `${STATE_DIRECTORY} and the files to change must be writable and have room. Then try again.`,
+  });
+}
+
+function tooLargeToRecord(): Refusal {
+  return new Refusal('file-too-large', {
+    message: `The run's record would be larger than ${MAX_RECORD_BYTES / 2 ** 20} MiB, and could not be read for a rollback.`,
+    remedy: 'Apply fewer files at a time, or ship them another way, such as in a package.',
   });
 }
 

@@ -1,22 +1,76 @@
 // A plan backwards: the script that is stored with a run, and undoes it with no controller. See templates/undo.sh.hbs.
-import { digestOf } from '../formats/digest.ts';
+import type { Facts } from '../facts/facts.ts';
+import { serviceOf } from '../facts/services.ts';
+import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { shellCommand } from '../formats/shell.ts';
 import { render, shellLibrary } from '../formats/templates.ts';
 import { allFiles, type FileChange, type Operation, type Plan, REBOOT_REQUIRED } from '../model/plan.ts';
-import { canaryRemoval, fileCall, operationCall, restoreCall, SHARED_LIBRARY } from './primitives.ts';
+import { workedBefore } from './expectations.ts';
+import {
+  canaryRemoval,
+  DAEMONS,
+  fileCall,
+  operationCall,
+  recordedFile,
+  SHARED_LIBRARY,
+  subjectOf,
+} from './primitives.ts';
 
-export function undoScript(run: string, plan: Plan, confirmSeconds: number): string {
+export interface Limits {
+  confirmSeconds: number;
+  verifySeconds: number;
+}
+
+function unitsOf(operation: Operation): string[] {
+  if (subjectOf(operation) === DAEMONS) return [CONTAINERD, KUBELET];
+  return 'unit' in operation ? [operation.unit] : [];
+}
+
+/** `call`, only where the run got as far as what `operation` undoes. */
+function ifReached(operation: Operation, call: string[], { actions }: Plan, before: Facts): string {
+  const subject = subjectOf(operation);
+  const reached = subject && actions.some((action) => subjectOf(action) === subject);
+  const selfStarts = unitsOf(operation).map((unit) => {
+    const { id, invocation, activeState } = serviceOf(before, unit);
+    return ['started_anew', id, ['inactive', 'failed'].includes(activeState) ? '' : invocation];
+  });
+  const conditions = [reached ? ['was_reached', subject] : ['was_activated'], ...selfStarts];
+  return `if ${conditions.map(shellCommand).join(' || ')}; then ${shellCommand(call)}; fi`;
+}
+
+function undoCall(operation: Operation, before: Facts): string[] {
+  if (operation.kind === 'set-sysctl') return ['restore_sysctl', operation.path, operation.value];
+  // logind may not have answered before the run either, and a unit that was down then may not start now.
+  const mayFail = operation.kind === 'reload-logind' || !unitsOf(operation).every((unit) => workedBefore(unit, before));
+  const demand = unitsOf(operation).length > 0 ? 'must_restart' : 'must_operate';
+  return [...(mayFail ? [] : [demand]), ...operationCall(operation)];
+}
+
+/** One sysctl can limit or reset another, so they are read back only once all are written. */
+function operationLines(plan: Plan, before: Facts): string[] {
+  const readBack = plan.undo.flatMap((operation) =>
+    operation.kind === 'set-sysctl'
+      ? ifReached(operation, ['must_operate', 'expect_sysctl', operation.path, operation.value], plan, before)
+      : [],
+  );
+  return [
+    ...plan.undo.map((operation) => ifReached(operation, undoCall(operation, before), plan, before)),
+    ...readBack,
+  ];
+}
+
+export function undoScript(run: string, plan: Plan, before: Facts, limits: Limits): string {
   const restores = (files: FileChange[] = []): string[] =>
-    files.toReversed().map((file) => shellCommand(restoreCall(file, plan)));
+    files.toReversed().map((file) => shellCommand(['restore_file', ...recordedFile(file, plan)]));
   const calls = (operations: Operation[] = []): string[] => operations.map(operationCall).map(shellCommand);
   const marker = { path: REBOOT_REQUIRED, target: REBOOT_REQUIRED, before: null, after: render('reboot-required', {}) };
   return render('undo.sh', {
     run: shellCommand([run]),
-    confirmSeconds,
+    ...limits,
     library: shellLibrary(...SHARED_LIBRARY, 'undo'),
     restorables: allFiles(plan)
       .filter((file) => !plan.trial?.files.includes(file))
-      .map(({ target, before, after }) => shellCommand(['can_restore', target, digestOf(before), digestOf(after)])),
+      .map((file) => shellCommand(['can_restore', ...recordedFile(file, plan)])),
     restores: [
       ...(typeof plan.canary === 'object' ? [shellCommand(canaryRemoval(run, plan.canary))] : []),
       ...restores([...plan.files, ...(plan.state ? [plan.state] : [])]),
@@ -29,6 +83,6 @@ export function undoScript(run: string, plan: Plan, confirmSeconds: number): str
     markReboot: shellCommand(fileCall({ ...marker, mode: 0o644 })),
     trialRestores: restores(plan.trial?.files),
     directories: plan.directories.toReversed().map((directory) => shellCommand(['remove_directory', directory])),
-    operations: calls(plan.undo),
+    operations: operationLines(plan, before),
   });
 }

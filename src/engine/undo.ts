@@ -1,14 +1,20 @@
 // Undoes a run that is still open. For committed ones, see rollback.ts.
-import { error, type Finding } from '../model/finding.ts';
+import { observe } from '../facts/facts.ts';
+import { refuseDamagedScript } from '../facts/journal.ts';
+import { NodeFiles } from '../facts/node-files.ts';
+import { Reader } from '../facts/reader.ts';
+import { error, type Finding, Refusal } from '../model/finding.ts';
 import { runFolder } from '../model/journal.ts';
 import type { Outcome } from '../model/result.ts';
-import { statusOf } from '../model/setting.ts';
+import { type Setting, statusOf } from '../model/setting.ts';
 import { TransportError } from '../transport/shell.ts';
+import { settingsOf } from './assess.ts';
 import { awaitRun } from './await-run.ts';
 import type { HostContext, OpenRun } from './context.ts';
 import type { Expectation } from './expectations.ts';
 import { recovered } from './health/expectations.ts';
 import { loginFaults } from './health/login.ts';
+import { secretHider } from './secrets.ts';
 import { type RunState, Transaction } from './transaction.ts';
 import { prove } from './verify.ts';
 
@@ -18,7 +24,7 @@ const UNPROVEN_DEFAULT = error('default-entry-unproven', {
 });
 
 export function undoFailed(message: string, run: string): Finding {
-  const remedy = `The old files are in ${runFolder(run)}. Mend the cause, and run \`provision rollback\`.`;
+  const remedy = `The old files are in ${runFolder(run)}. Mend the cause, and run \`provision rollback\`, which tries this run again.`;
   return error('undo-failed', { message, remedy });
 }
 
@@ -43,6 +49,7 @@ export function awaitUndo(
 /** For a run whose controller and switch are both gone. Gives what went wrong. */
 export async function undoAbandoned(context: HostContext, run: string): Promise<Finding[]> {
   context.report('undoing', `run ${run}, which was left open`);
+  await new NodeFiles(new Reader(context.shell)).resolve((files) => refuseDamagedScript(files, run));
   const transaction = new Transaction(context.shell, run);
   const { status, log } = await awaitUndo(context, transaction, await transaction.undoIfAbandoned());
   return status === 'undo-failed' ? [undoFailed(`Run ${run} was left open, and could not be undone: ${log}`, run)] : [];
@@ -53,6 +60,19 @@ function undoneByNode(log: string, rebooted: boolean): Finding {
     ? 'Look at the console log or `journalctl -b -1` for what the new command line did.'
     : 'Apply again. If the controller was only slow, raise timeouts.confirm.';
   return error('undone-by-node', { message: log.split('\n')[0] || 'Someone undid the run on the node.', remedy });
+}
+
+/** `history` shows it for good, also once the inventory no longer says what is secret. */
+export function reasonToRecord({ shell, host }: HostContext, reasons: Finding[]): string {
+  return secretHider(shell, host.spec)(reasons[0]?.message ?? '');
+}
+
+/** None, where the node cannot be read. */
+function settingsNow({ host }: HostContext, reader: Reader): Promise<Setting[]> {
+  return observe(reader, (facts) => settingsOf(host.spec, facts), host.spec).catch((cause) => {
+    if (!(cause instanceof Refusal)) throw cause;
+    return [];
+  });
 }
 
 /** Undoes the run, if the node has not, and proves the node to be as it was. */
@@ -68,24 +88,31 @@ export async function undoOpenRun(
   try {
     // Then what the controller saw, such as a kubelet that is gone, was only the node's own undo or its reboot.
     const endedByNode = !['open', 'rebooted'].includes((await transaction.state()).status);
-    const { status, log } = await awaitUndo(context, transaction, await transaction.undo(known[0]?.message ?? ''));
+    const { status, log } = await awaitUndo(
+      context,
+      transaction,
+      await transaction.undo(reasonToRecord(context, known)),
+    );
     // The connection broke between the commit and its answer.
     if (status === 'committed') return { status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed' };
     // Or before the run was opened.
-    if (status === '') return { status: 'unreachable', findings: known, plan: undefined, run: undefined };
+    if (status === 'unopened') return { status: 'unreachable', findings: known, plan: undefined, run: undefined };
     const causes = endedByNode ? [undoneByNode(log, plan.reboot !== undefined)] : known;
-    const failed = (message: string, more: Finding[] = []): Partial<Outcome> => ({
+    const failed = async (message: string, more: Finding[] = []): Promise<Partial<Outcome>> => ({
       status: 'failed',
+      settings: await settingsNow(context, reader),
       findings: [...causes, undoFailed(message, run.id), ...more],
     });
-    if (status !== 'undone') return failed(`The run could not be undone: ${log}`);
+    if (status !== 'undone') return await failed(`The run could not be undone: ${log}`);
     const { health } = open.outset;
     const proof = await prove(reader, recovered(asBefore, health, plan), host.timeouts.verify);
     const { last } = proof;
     const objections = [...proof.objections, ...(await loginFaults(context, health))];
     const lost = last?.remarks ?? [];
-    if (objections.length > 0)
-      return failed('The old files are back, but the node is not as it was.', [...objections, ...lost]);
+    if (objections.length > 0) {
+      await transaction.rejectUndo(reasonToRecord(context, objections));
+      return await failed('The old files are back, but the node is not as it was.', [...objections, ...lost]);
+    }
     const settings = last?.outcome.settings ?? [];
     const stillPending = plan.reboot && settings.some((setting) => statusOf(setting) === 'awaiting-reboot');
     return {
@@ -95,6 +122,6 @@ export async function undoOpenRun(
     };
   } catch (cause) {
     if (!(cause instanceof TransportError)) throw cause;
-    return { status: 'failed', findings: [...known, stateUnknown(cause)] };
+    return { status: 'failed', settings: [], findings: [...known, stateUnknown(cause)] };
   }
 }

@@ -4,7 +4,7 @@ import { quoting } from '../checks/check.ts';
 import { VITAL_SIGN } from '../checks/index.ts';
 import { type Facts, observe } from '../facts/facts.ts';
 import type { Reader } from '../facts/reader.ts';
-import { complaintOf, hasFailed, serviceOf } from '../facts/services.ts';
+import { complaintOf, crashesOf, hasFailed, serviceOf } from '../facts/services.ts';
 import type { Service } from '../facts/systemd/service.ts';
 import { error, type Finding, Refusal } from '../model/finding.ts';
 import type { Outcome } from '../model/result.ts';
@@ -46,11 +46,12 @@ interface Verdict extends Proof {
 }
 
 /** Whether a started unit has ended. `earlier` is its invocation at the last look. */
-function exited(facts: Facts, service: Service, earlier = service.invocation): Finding[] {
+function exited(facts: Facts, service: Service, earlier = service.invocation, since = Infinity): Finding[] {
   const { name, pid, invocation } = service;
   const vitalSign = VITAL_SIGN.get(name);
+  const crashed = since < Infinity && crashesOf(facts, service).some((uptime) => uptime > since);
   // Any other unit may be one that does its job and ends.
-  if (invocation === earlier && !(vitalSign ? pid === 0 : hasFailed(service))) return [];
+  if (invocation === earlier && !crashed && !(vitalSign ? pid === 0 : hasFailed(service))) return [];
   const signs = vitalSign?.(facts) ?? [];
   if (signs.length > 0) return signs;
   const message = `${name} exited after its start.${quoting(complaintOf(facts, service))}`;
@@ -59,7 +60,7 @@ function exited(facts: Facts, service: Service, earlier = service.invocation): F
 
 function verdictOf(facts: Facts, expectation: Expectation, earlier: string[]): Verdict {
   const services = expectation.staysUp.map((name) => serviceOf(facts, name));
-  const exits = services.flatMap((service, index) => exited(facts, service, earlier[index]));
+  const exits = services.flatMap((service, index) => exited(facts, service, earlier[index], expectation.stayedUpUntil));
   const unwell = services.flatMap(({ name }) => VITAL_SIGN.get(name)?.(facts) ?? []);
   // The run that is still open is this one, which is no fault.
   const records = { ...facts.records, unfinishedRun: undefined };
@@ -89,7 +90,8 @@ export async function prove(
   const start = Date.now();
   const { staysUp, watchMs } = expectation;
   // A watch follows a verify, in which the units have shown that they stay up.
-  const stayUpMs = staysUp.length > 0 && watchMs === undefined ? STAY_UP_MS : 0;
+  const longest = Math.max(STAY_UP_MS, Math.min(expectation.stayUpMs ?? 0, timeoutMs));
+  const stayUpMs = staysUp.length > 0 && watchMs === undefined ? longest : 0;
   let verdict: Verdict = { objections: [], fatal: [], invocations: [], hoping: false, tooEarly: false };
   let goodSince: number | undefined;
   let lastGood = start;

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { constants } from 'node:fs';
 import { Refusal } from '../model/finding.ts';
 import { remember } from '../model/remember.ts';
-import { type Entry, MAX_FILE_BYTES, type Query } from './file-tree.ts';
+import { type Entry, type Query, sizeLimitOf } from './file-tree.ts';
 import type { Reader } from './reader.ts';
 
 export interface Lookup {
@@ -26,7 +26,7 @@ function recordsIn(output: Buffer, separator: string): Map<string, Records> {
 }
 
 function entryOf(path: string, { link, content, changed, status }: Records): Entry {
-  const [rawMode = '0', uid, gid, changedAt = 0, identity = ''] = status?.toString().split(' ') ?? [];
+  const [rawMode = '0', uid, gid, changedAt = 0, identity = '', names] = status?.toString().split(' ') ?? [];
   const mode = Number.parseInt(rawMode, 16);
   const format = mode & constants.S_IFMT;
   const kind = format === constants.S_IFREG ? 'file' : format === constants.S_IFDIR ? 'directory' : 'other';
@@ -38,6 +38,7 @@ function entryOf(path: string, { link, content, changed, status }: Records): Ent
     owner: `${uid}:${gid}`,
     changedAt: Math.max(Number(changedAt), Number(changed)),
     identity,
+    names: Number(names),
     bytes: kind === 'file' ? content : undefined,
   };
 }
@@ -46,7 +47,8 @@ function entryOf(path: string, { link, content, changed, status }: Records): Ent
 export async function describe(reader: Reader, lookups: Lookup[]): Promise<Map<string, Entry>> {
   const separator = randomBytes(12).toString('hex');
   const queries = lookups.map(({ query, path }) => `${query}:${path}`);
-  const { code, stdout, stderr } = await reader.call('describe', separator, `${MAX_FILE_BYTES + 1}`, ...queries);
+  const limit = Math.max(...lookups.map(({ path }) => sizeLimitOf(path)));
+  const { code, stdout, stderr } = await reader.call('describe', separator, `${limit + 1}`, ...queries);
   if (code !== 0) {
     const message = `Cannot read ${lookups.map(({ path }) => path).join(', ')}: ${stderr}`;
     throw new Refusal('file-unreadable', { message, remedy: 'Mend that, or try again if it was just changing.' });

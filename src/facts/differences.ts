@@ -11,6 +11,7 @@ import { sourceOf } from './containerd/config.ts';
 import { runningVersionOf } from './containerd/sandboxes.ts';
 import type { Facts } from './facts.ts';
 import { absolute } from './file-tree.ts';
+import { ageByClock } from './started.ts';
 import { hasSpecifier } from './systemd/command.ts';
 import { type Service, startedAt } from './systemd/service.ts';
 
@@ -28,9 +29,9 @@ export interface Difference {
   effects: Effect[];
 }
 
-function editedSinceStart({ files }: Facts, service: Service, paths: string[]): string[] {
-  const started = startedAt(files, service) ?? Infinity;
-  return paths.filter((path) => (files.stat(path)?.changedAt ?? 0) > started);
+function editedSinceStart({ files, system }: Facts, service: Service, paths: string[]): string[] {
+  if (!startedAt(files, service)) return [];
+  return paths.filter((path) => files.stat(path) && ageByClock(files, system, service, path) !== 'before-start');
 }
 
 function changing(name: string, from: Json | undefined, to: Json | undefined): string {

@@ -2,6 +2,7 @@
 
 import { lastFlag } from '../formats/kubelet/flags.ts';
 import type { Spec } from '../model/spec.ts';
+import type { NodeState } from '../model/state.ts';
 import { type LiveContainerd, readContainerd } from './containerd/live.ts';
 import { type NextContainerd, resolveContainerd } from './containerd/next.ts';
 import type { FileTree } from './file-tree.ts';
@@ -63,9 +64,20 @@ export async function observe<T>(reader: Reader, judge: (facts: Facts) => T, spe
     usual,
   ]);
   const observation = { system, kubelet: { ...kubelet, skippedDirectives }, containerd, logind };
-  return nodeFiles.resolve((files, questions) => {
-    const facts = withFiles({ ...observation, questions }, files);
-    refuseOtherRuntime(facts.next.kubelet, kubelet.installed.minor);
-    return judge(facts);
-  });
+  const { state } = await nodeFiles.resolve(resolveRecords);
+  return nodeFiles
+    .resolve((files, questions) => {
+      const facts = withFiles({ ...observation, questions }, files);
+      refuseOtherRuntime(facts.next.kubelet, kubelet.installed.minor);
+      return judge(facts);
+    })
+    .finally(() => noteSensitiveFiles(reader, nodeFiles, spec, state));
+}
+
+/** As they are declared, as they were last applied, as they are now, and as they were before. */
+function noteSensitiveFiles(reader: Reader, nodeFiles: NodeFiles, spec: Spec, state: NodeState | undefined): void {
+  for (const [path, { sensitive, content }] of [spec, state?.spec].flatMap((one) => Object.entries(one?.files ?? {}))) {
+    const versions = [content, nodeFiles.contentIfRead(path), state?.replaced?.files?.[path]?.content];
+    for (const version of versions) if (sensitive && version) reader.noteSensitive(version);
+  }
 }

@@ -2,8 +2,15 @@ import { posix } from 'node:path';
 import { compareBytes } from '../formats/drop-in-order.ts';
 import { globToRegExp } from '../formats/glob.ts';
 import { Refusal } from '../model/finding.ts';
+import { STATE_DIRECTORY } from '../model/state.ts';
 
 export const MAX_FILE_BYTES = 2 ** 20;
+/** For a run's record and its undo script, which name every file of the run several times. */
+export const MAX_RECORD_BYTES = 2 ** 24;
+
+export function sizeLimitOf(path: string): number {
+  return path.startsWith(`${STATE_DIRECTORY}/runs/`) ? MAX_RECORD_BYTES : MAX_FILE_BYTES;
+}
 
 export interface Entry {
   path: string;
@@ -17,6 +24,8 @@ export interface Entry {
   changedAt: number;
   /** Device and inode. */
   identity: string;
+  /** How many hard links it has. */
+  names?: number;
   bytes?: Buffer;
 }
 
@@ -39,15 +48,16 @@ export interface FileSource {
 export class FileTree {
   constructor(
     private readonly source: FileSource,
+    /** By real path, so that a planned file shows under each of its names. */
     private readonly overlay: ReadonlyMap<string, ({ content: string } & Attributes) | null> = new Map(),
   ) {}
 
   /** Like the other queries, it takes what has not been fetched yet for absent. The caller is then run again. */
   stat(path: string): Entry | undefined {
-    const planned = this.overlay.get(path);
     const entry = this.source.entries.get(path);
     if (entry === undefined) this.source.miss('stat', path);
     if (this.overlay.size === 0) return entry ?? undefined;
+    const planned = this.overlay.get(this.realPath(path));
     if (planned === null) return undefined;
     // What a plan writes is newer than every process.
     const written = { path, mode: 0, owner: '', identity: '', ...entry, changedAt: Infinity };
@@ -59,14 +69,22 @@ export class FileTree {
     return this.plannedChildren(path).length > 0 ? { ...written, kind: 'directory' } : undefined;
   }
 
+  /** The one name of a path that has no link in it, whether or not the file exists. */
+  realPath(path: string): string {
+    const entry = this.source.entries.get(path);
+    if (entry === undefined) this.source.miss('stat', path);
+    const parent = posix.dirname(path);
+    return entry?.link ?? (parent === path ? path : posix.join(this.realPath(parent), posix.basename(path)));
+  }
+
   /** The content of a regular file. */
   read(path: string): string | undefined {
     if (!this.source.entries.has(path)) this.source.miss('read', path);
     const entry = this.stat(path);
     if (entry?.kind !== 'file') return undefined;
     if (!entry.bytes) return void this.source.miss('read', path);
-    if (entry.bytes.length > MAX_FILE_BYTES) {
-      const message = `${path} is larger than 1 MiB, which no configuration file should be.`;
+    if (entry.bytes.length > sizeLimitOf(path)) {
+      const message = `${path} is larger than ${sizeLimitOf(path) / 2 ** 20} MiB, which no configuration file should be.`;
       throw new Refusal('file-too-large', { message, remedy: 'Move it away.', source: { file: path } });
     }
     return entry.bytes.toString();
@@ -99,14 +117,16 @@ export class FileTree {
   with(path: string, content: string | null, { mode, owner }: Attributes = {}): FileTree {
     return new FileTree(
       this.source,
-      new Map([...this.overlay, [path, content === null ? null : { content, mode, owner }]]),
+      new Map([...this.overlay, [this.realPath(path), content === null ? null : { content, mode, owner }]]),
     );
   }
 
   private plannedChildren(directory: string): string[] {
+    if (this.overlay.size === 0) return [];
+    const prefix = this.realPath(directory).replace(/\/?$/, '/');
     return [...this.overlay]
-      .filter(([path, content]) => content !== null && path.startsWith(`${directory}/`))
-      .map(([path]) => `${directory}/${path.slice(directory.length + 1).split('/')[0]}`);
+      .filter(([path, content]) => content !== null && path.startsWith(prefix))
+      .map(([path]) => posix.join(directory, path.slice(prefix.length).split('/')[0] ?? ''));
   }
 }
 

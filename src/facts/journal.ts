@@ -1,20 +1,77 @@
-import type { Journal, JournalEntry, RunRecord, RunStatus } from '../model/journal.ts';
+// The runs that a node has recorded. One that is damaged leaves the others usable.
+import { type Finding, Refusal, warning } from '../model/finding.ts';
+import {
+  type DamagedRun,
+  type Journal,
+  type JournalEntry,
+  RUN_STATUSES,
+  type RunRecord,
+  runFolder,
+} from '../model/journal.ts';
+import { getIn, isObject, type Json, listIn } from '../model/json.ts';
 import { STATE_DIRECTORY } from '../model/state.ts';
 import type { FileTree } from './file-tree.ts';
-import { readRecord } from './records.ts';
+import { parseRecord } from './records.ts';
+
+const TEXTS = ['id', 'inventory', 'operator', 'startedAt', 'kubelet', 'containerd'];
+/** By their paths in a record, with the text that each of their items has. */
+const LISTS: [string[], string[]][] = [
+  [['files'], ['path', 'target', 'before', 'after']],
+  [['actions'], ['kind']],
+  [['undo'], ['kind']],
+  [['before', 'settings'], ['key']],
+  [['before', 'down'], []],
+];
+
+function isRunRecord(record: Json): boolean {
+  const hasTexts = (item: Json, names: string[]): boolean =>
+    names.every((name) => typeof getIn(item, [name]) === 'string');
+  const isList = ([path, names]: [string[], string[]]): boolean =>
+    Array.isArray(getIn(record, path)) && listIn(record, path).every((item) => hasTexts(item, names));
+  return isObject(record) && hasTexts(record, TEXTS) && LISTS.every(isList);
+}
+
+export function damageOf({ id, file }: Pick<DamagedRun, 'id' | 'file'>): Finding {
+  return warning('state-unreadable', {
+    message: `${file} is missing or damaged, so run ${id} cannot be undone.`,
+    remedy: `Put the old settings in the inventory, and apply that. Or remove ${runFolder(id)}: provision then forgets that run, and what it changed stays.`,
+    source: { file },
+  });
+}
+
+export function refuseDamaged(run: Pick<DamagedRun, 'id' | 'file'>): never {
+  throw new Refusal('state-unreadable', damageOf(run));
+}
+
+export function refuseDamagedScript(files: FileTree, id: string): void {
+  const file = `${runFolder(id)}/undo.sh`;
+  if (!/^#!\/bin\/sh\n[^\0]*\nfinish_undo\n$/.test(files.read(file) ?? '')) refuseDamaged({ id, file });
+}
+
+function runIn(files: FileTree, id: string): { number: number; entry: JournalEntry } | DamagedRun | undefined {
+  const path = (name: string): string => `${runFolder(id)}/${name}`;
+  const [said, number = '', reason] = ['status', 'number', 'reason'].map((name) => files.read(path(name))?.trim());
+  // A folder with no status is a run that never opened.
+  if (said === undefined) return undefined;
+  const status = RUN_STATUSES.find((known) => known === said);
+  const record = parseRecord(files, path('run.json'));
+  const damaged = (name: string): DamagedRun => ({ id, file: path(name), undone: status === 'undone' });
+  if (!status) return damaged('status');
+  if (!/^\d+$/.test(number)) return damaged('number');
+  if (!isRunRecord(record)) return damaged('run.json');
+  const wasUndone = status !== 'open' && status !== 'committed';
+  const entry = { ...(record as unknown as RunRecord), status, reason: wasUndone ? reason : undefined };
+  return { number: Number(number), entry };
+}
 
 export function resolveJournal(files: FileTree): Journal {
-  const note = (path: string): string | undefined => files.read(path)?.trim();
-  const numbered = files.list(`${STATE_DIRECTORY}/runs`).flatMap(({ path }): [number, JournalEntry][] => {
-    const [status, number, reason] = ['status', 'number', 'reason'].map((name) => note(`${path}/${name}`));
-    // A folder with no status is a run that never opened.
-    const record = status && readRecord<RunRecord>(files, `${path}/run.json`, 'before');
-    if (!record) return [];
-    const wasUndone = status !== 'open' && status !== 'committed';
-    return [[Number(number), { ...record, status: status as RunStatus, reason: wasUndone ? reason : undefined }]];
-  });
+  const found = files
+    .list(`${STATE_DIRECTORY}/runs`)
+    .flatMap(({ path }) => runIn(files, path.split('/').at(-1) ?? '') ?? []);
+  const whole = found.filter((run) => 'entry' in run);
   return {
-    runs: numbered.sort(([a], [b]) => b - a).map(([, entry]) => entry),
-    pruned: note(`${STATE_DIRECTORY}/pruned`),
+    runs: whole.sort((a, b) => b.number - a.number).map(({ entry }) => entry),
+    damaged: found.filter((run) => 'file' in run),
+    pruned: files.read(`${STATE_DIRECTORY}/pruned`)?.trim(),
   };
 }

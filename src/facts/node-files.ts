@@ -46,6 +46,11 @@ export class NodeFiles {
     throw new Refusal('nesting-too-deep', { message, remedy: 'Flatten them.' });
   }
 
+  /** The content of a file, if a rule has asked for it. */
+  contentIfRead(path: string): string | undefined {
+    return this.entries.get(path)?.bytes?.toString();
+  }
+
   private questions(unasked: Unasked, rehearsals: Unasked): Questions {
     const recall = (among: Unasked, words: string[], ask: () => Promise<Answer>): Answer => {
       const key = JSON.stringify(words);

@@ -23,7 +23,13 @@ export interface Questions {
   rehearse(...words: string[]): Answer;
 }
 
-const prepared = new WeakSet<Shell>();
+/** Its keys are the shells that have the library. */
+const sensitiveContents = new WeakMap<Shell, Set<string>>();
+
+/** Of the sensitive files that any reader on this shell has come across. */
+export function sensitiveContentsOn(shell: Shell): string[] {
+  return [...(sensitiveContents.get(shell) ?? [])];
+}
 
 /** The read-only view of a host that fact readers get. */
 export class Reader {
@@ -33,8 +39,13 @@ export class Reader {
     private readonly shell: Shell,
     readonly onRehearsal: () => void = () => {},
   ) {
-    if (!prepared.has(shell)) shell.load(shellLibrary('read', 'cri', 'cluster', 'rehearse'));
-    prepared.add(shell);
+    if (sensitiveContents.has(shell)) return;
+    shell.load(shellLibrary('read', 'cri', 'cluster', 'rehearse'));
+    sensitiveContents.set(shell, new Set());
+  }
+
+  noteSensitive(content: string): void {
+    sensitiveContents.get(this.shell)?.add(content);
   }
 
   /** Calls a function of the library above, or a program that cannot hang. The node sets it no time limit. */

@@ -1,6 +1,6 @@
 // What earlier runs left on the node.
 import { Refusal } from '../model/finding.ts';
-import { getIn, type Json } from '../model/json.ts';
+import { getIn, isObject, type Json } from '../model/json.ts';
 import {
   FORMAT_VERSION,
   type NodeState,
@@ -30,10 +30,9 @@ export function nodeBusy(holder: string): Refusal {
   });
 }
 
-/** Throws `Refusal` for a record of another format, or one that lacks `member`. */
-export function readRecord<T>(files: FileTree, file: string, member: string): T | undefined {
-  const text = files.read(file);
-  if (text === undefined) return undefined;
+/** Null for one that is missing or damaged. Throws `Refusal` for one from a newer release. */
+export function parseRecord(files: FileTree, file: string): Json {
+  const text = files.read(file) ?? '';
   let record: Json = null;
   try {
     record = JSON.parse(text);
@@ -41,13 +40,20 @@ export function readRecord<T>(files: FileTree, file: string, member: string): T 
     // The parser's message would quote the file, which can hold secrets.
   }
   const version = getIn(record, ['version']);
-  if (version === FORMAT_VERSION && getIn(record, [member])) return record as T;
-  const newer = Number(version) > FORMAT_VERSION;
-  throw new Refusal('state-unreadable', {
-    message: newer ? `${file} has format ${version}, from a newer provision.` : `${file} is damaged.`,
-    remedy: newer ? 'Upgrade provision.' : 'Delete it. provision then forgets what it recorded there.',
-    source: { file },
-  });
+  if (Number(version) > FORMAT_VERSION) {
+    const message = `${file} has format ${version}, from a newer provision.`;
+    throw new Refusal('state-unreadable', { message, remedy: 'Upgrade provision.', source: { file } });
+  }
+  return version === FORMAT_VERSION ? record : null;
+}
+
+/** Throws `Refusal` for a record of another format, or one in which any of `members` is no map. */
+export function readRecord<T>(files: FileTree, file: string, ...members: string[]): T | undefined {
+  if (files.read(file) === undefined) return undefined;
+  const record = parseRecord(files, file);
+  if (members.every((member) => isObject(getIn(record, [member])))) return record as T;
+  const remedy = 'Delete it. provision then forgets what it recorded there.';
+  throw new Refusal('state-unreadable', { message: `${file} is damaged.`, remedy, source: { file } });
 }
 
 export function latestRun(files: FileTree): { id?: string; status?: string } {
@@ -62,7 +68,7 @@ export function resolveRecords(files: FileTree): Records {
   const unfinishedRun = status === 'open' || status === 'undoing' ? id : undefined;
   const armed = unfinishedRun && files.stat(startMarkerOf(`provision-switch-${id}.service`));
   return {
-    state: readRecord(files, STATE_FILE, 'edits'),
+    state: readRecord(files, STATE_FILE, 'spec', 'edits'),
     started: readRecord(files, STARTED_FILE, 'kubelet'),
     latestRun: id,
     latestStatus: status,

@@ -1,5 +1,6 @@
 // Any unit by name. The two daemons are read always, and others when a declared file names them.
 import type { Facts } from './facts.ts';
+import { crashesCommand, crashesIn, crashInterval } from './systemd/crashes.ts';
 import { complaintIn, journalCommand, type Service, servicesIn, showCommand } from './systemd/service.ts';
 
 export function serviceOf({ system, questions }: Facts, name: string): Service {
@@ -10,6 +11,21 @@ export function serviceOf({ system, questions }: Facts, name: string): Service {
 /** One that crashes under Restart= is `activating` with no process, and never `failed`. */
 export function hasFailed({ activeState, pid, oneshot }: Service): boolean {
   return activeState === 'failed' || (activeState === 'activating' && pid === 0 && !oneshot);
+}
+
+/** Those since it was last started by hand, as far as the last two. */
+export function crashesOf({ questions }: Facts, service: Service): number[] {
+  return service.restarts > 0 ? crashesIn(questions.ask(...crashesCommand(service)).text).slice(-service.restarts) : [];
+}
+
+/** Undefined for a unit that does not crash in a loop. */
+export function crashIntervalOf(facts: Facts, service: Service): number | undefined {
+  return service.activeState === 'inactive' ? undefined : crashInterval(crashesOf(facts, service), facts.system.uptime);
+}
+
+export function faultOf(facts: Facts, service: Service): 'failed' | 'crash-looping' | undefined {
+  if (crashIntervalOf(facts, service) !== undefined) return 'crash-looping';
+  return hasFailed(service) ? 'failed' : undefined;
 }
 
 /** The last line of the past ten minutes that holds `text`. */

@@ -34,6 +34,8 @@ export interface System {
   cgroupVersion: 1 | 2;
   swapIsOn: boolean;
   uptime: number;
+  /** In seconds, on the clock that stamps files. It is read just after `uptime`. */
+  now: number;
   /** The drivers that have a tree of pod cgroups. */
   podCgroups: CgroupDriver[];
   kubelet: Service;
@@ -54,7 +56,7 @@ export function otherRuntime(name: string): Refusal {
 /** Throws `Refusal` for a node that cannot be managed. */
 export async function readSystem(reader: Reader): Promise<System> {
   const markers = [SYSTEMD_MARKER, CGROUP_V2_MARKER, ...DISTRIBUTIONS.map(({ marker }) => marker)];
-  const [paths, missing, version, daemons = [], kernel] = await Promise.all([
+  const [paths, missing, version, daemons = [], kernel, clock] = await Promise.all([
     reader.call(
       'existing_paths',
       ...markers,
@@ -65,6 +67,7 @@ export async function readSystem(reader: Reader): Promise<System> {
     reader.askOnce('', 'systemctl', '--version'),
     readServices(reader, [KUBELET, CONTAINERD]),
     reader.ask('cat', '/proc/uptime', '/proc/swaps'),
+    reader.call('date', '+%s.%N'),
   ]);
   const existing = new Set(paths.stdout.toString().split('\n'));
   // systemd loads each unit that it is asked about, so the others are left alone on a node that shows no sign of them.
@@ -115,6 +118,7 @@ export async function readSystem(reader: Reader): Promise<System> {
     cgroupVersion: existing.has(CGROUP_V2_MARKER) ? 2 : 1,
     swapIsOn: swaps.length > 0,
     uptime: Number.parseFloat(uptime),
+    now: Number(clock.stdout),
     podCgroups: POD_CGROUPS.filter(([, roots]) => roots.some((root) => existing.has(root))).map(([driver]) => driver),
     kubelet,
     containerd,

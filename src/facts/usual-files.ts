@@ -29,7 +29,10 @@ const LOOKED_AT = [
 ];
 
 function touchDeclared(files: FileTree, { cgroup, kernel, kubelet, swap, files: declared = {} }: Spec): void {
-  for (const path of Object.keys(declared)) files.read(path);
+  for (const path of Object.keys(declared)) {
+    files.read(path);
+    files.realPath(path);
+  }
   if (swap === false) {
     swapAtBoot(files, Infinity);
     liveSwap(files);

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { FreshLogin, HostContext } from '../engine/context.ts';
 import type { Permissions } from '../engine/gate/index.ts';
 import { outcomeOf, type Task } from '../engine/host.ts';
+import { withSecretsHidden } from '../engine/secrets.ts';
 import { areOneMachine, readMachine } from '../facts/machine.ts';
 import { Reader } from '../facts/reader.ts';
 import type { Run } from '../model/journal.ts';
@@ -57,7 +58,7 @@ export class Crew {
       const permissions = { ...this.options, drain: host.rollout.drain, nodeName: host.nodeName };
       const login = this.options.local ? undefined : this.loginTo(host);
       const outcome = await outcomeOf(() => task({ host, run: this.run, permissions, shell, login, signal, report }));
-      return { name: host.name, ...outcome, machine: await machine };
+      return { name: host.name, ...withSecretsHidden(outcome, shell, host.spec), machine: await machine };
     } finally {
       shell.close();
     }

@@ -2,8 +2,8 @@
 import type { Task } from '../engine/host.ts';
 import { rollback } from '../engine/rollback.ts';
 import { lastChange, type RollbackTarget, runsToUndo } from '../engine/rollback-runs.ts';
-import { error, Refusal, warning } from '../model/finding.ts';
-import type { Journal } from '../model/journal.ts';
+import { error, type Finding, Refusal, warning } from '../model/finding.ts';
+import { changedSomething, type Journal } from '../model/journal.ts';
 import type { HostResult, Outcome } from '../model/result.ts';
 
 type Standstill = Pick<Outcome, 'status' | 'findings'>;
@@ -12,7 +12,8 @@ type Standstill = Pick<Outcome, 'status' | 'findings'>;
 export function chooseTarget(histories: HostResult[], to: string | undefined): RollbackTarget | Standstill {
   const journals = histories.flatMap(({ journal }) => journal ?? []);
   if (to !== undefined) {
-    if (journals.some(({ runs }) => runs.some(({ id }) => id === to))) return { keep: to };
+    if (journals.some(({ runs, damaged = [] }) => [...runs, ...damaged].some(({ id }) => id === to)))
+      return { keep: to };
     const problem = {
       message: `None of these hosts has a run ${to}.`,
       remedy: 'Name one that `provision history` lists.',
@@ -28,7 +29,7 @@ export function chooseTarget(histories: HostResult[], to: string | undefined): R
     };
   }
   const last = journals
-    .flatMap((journal) => lastChange(journal)?.id ?? [])
+    .flatMap((journal) => lastChange(journal) ?? [])
     .sort()
     .at(-1);
   if (last) return { undo: last };
@@ -49,7 +50,26 @@ export async function rollbackOnFleet(
     (context) => rollback(context, target),
     ({ journal }) => journal !== undefined && hasWork(journal, target),
   );
-  return results.map(({ journal, ...result }) => (journal ? { ...result, undone: [] } : result));
+  const notice = to === undefined ? pastUndoneRun(histories, target) : [];
+  return results.map(({ journal, ...result }) =>
+    journal
+      ? { ...result, undone: [] }
+      : { ...result, findings: [...(result.undone ? notice : []), ...result.findings] },
+  );
+}
+
+/** Someone who types `rollback` after an `apply` that failed may well mean that run. */
+export function pastUndoneRun(histories: HostResult[], target: RollbackTarget): Finding[] {
+  const runs = histories.flatMap(({ journal }) => journal?.runs ?? []);
+  const newest = runs.toSorted((a, b) => (a.id < b.id ? -1 : 1)).findLast(changedSomething);
+  if (!('undo' in target) || !newest || newest.id <= target.undo) return [];
+  return [
+    warning('latest-run-already-undone', {
+      message:
+        `This rollback is for run ${target.undo}, the newest that is still in force. The later run ${newest.id} is undone already. ${newest.reason ?? ''}`.trim(),
+      remedy: 'If you meant the later one, nothing was needed: apply the inventory of the earlier run again.',
+    }),
+  ];
 }
 
 function hasWork(journal: Journal, target: RollbackTarget): boolean {

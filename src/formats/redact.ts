@@ -4,10 +4,12 @@ export const HIDDEN = '(hidden)';
 
 // `(?=\S)` keeps a look-behind from searching a run of blanks once for each of them.
 const SECRETS = [
-  /(?<=:\/\/)[^\s/"']+(?=@)/g,
+  // A password may have a slash in it, and a proxy needs no scheme.
+  /(?<=:\/\/)(?:[^\s/"':]+:(?!\d+\/)[^\s"']+|[^\s/"']+)(?=@)/g,
+  /(?<=proxy["']?=["']?)[^\s/"':]+:(?!\/\/)[^\s"']+(?=@)/gi,
   /(?:(?<=--manifest-url-header=)|(?=\S)(?<=--manifest-url-header\s+)).*/g,
   /(?=\S)(?<=staticPodURLHeader"?\s*:\s*)\S.*/gi,
-  /(?=\S)(?<=(?:password|passwd|secret|token|\bauth|authorization|[_-]key)["']?\s*=\s*)(?!(?:true|false)(?![^\s"']))(?:"(?:\\.|[^"\\])*"|'[^']*'|\[.*?\]|[^\s"']+)/gi,
+  /(?=\S)(?<=(?:password|passwd|passphrase|[_-](?:pass|pwd?)|secret|token|credentials?|\bauth|authorization|(?:[_-]|api|access|secret|private)key)["']?\s*=\s*)(?!(?:true|false)(?![^\s"']))(?:"(?:\\.|[^"\\])*"|'[^']*'|\[.*?\]|[^\s"']+)/gi,
   /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{8,}/g,
 ];
 

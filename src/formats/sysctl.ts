@@ -17,6 +17,21 @@ export function dottedKey(key: string): string {
   return /^[^.]*\//.test(key) ? swapSeparators(key.replace(/^\/+/, '')) : key;
 }
 
+/** Each row is one value of the kernel's. */
+const ALIASES = [
+  ['net.ipv4.ip_forward', 'net.ipv4.conf.all.forwarding'],
+  ['net.netfilter.nf_conntrack_max', 'net.nf_conntrack_max'],
+];
+
+/** All the names of a key. */
+export function sysctlNames(key: string): string[] {
+  return ALIASES.find((names) => names.includes(key)) ?? [key];
+}
+
+export function isSameSysctl(a: string, b: string): boolean {
+  return sysctlNames(a).includes(b);
+}
+
 export function sysctlPath(key: string): string {
   return `/proc/sys/${swapSeparators(key)}`;
 }

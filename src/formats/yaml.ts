@@ -23,7 +23,7 @@ function parseTree(text: string, uniqueKeys = false): Document {
   const options = { version: '1.1', uniqueKeys, prettyErrors: false, logLevel: 'error' } as const;
   const document = parseAllDocuments(text, options)[0] ?? parseDocument('');
   const [fault] = document.errors;
-  if (fault) throw new ParseError(fault.message, lineAt(text, fault.pos[0]));
+  if (fault) throw new ParseError(fault.message.replace(/(?<=\w): .*/s, ''), lineAt(text, fault.pos[0]));
   return document;
 }
 

@@ -24,6 +24,7 @@ import { type Fault, InventoryError, type InventoryProblem } from './problems.ts
 const SYNTAX_REMEDIES: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'Indent with spaces.',
   RESOURCE_EXHAUSTION: `Nest no deeper than ${MAX_NESTING} levels.`,
+  BAD_DQ_ESCAPE: 'Double the \\, or use single quotes.',
   MULTIPLE_DOCS: 'An inventory is one YAML document.',
   TAG_RESOLVE_FAILED: 'Put the value in quotes if the ! is part of it.',
 };
@@ -100,6 +101,14 @@ function offsetOf(entry: unknown): number {
   return (isNode(node) && node.range?.[0]) || 0;
 }
 
+/** The parser ends some of its messages with the text that it stumbled over, which may be a password. */
+function syntaxMessage({ code, message }: YAMLError): string {
+  if (code === 'MULTIPLE_DOCS') return 'a second document starts here';
+  if (code === 'TAG_RESOLVE_FAILED') return 'a value starts with a !, and is no known tag';
+  if (code === 'BAD_DQ_ESCAPE') return 'a \\ in double quotes starts no known escape';
+  return message.replace(/(?<=\w): .*/s, '');
+}
+
 function syntaxRemedy({ code }: YAMLError, line: string): string {
   if (/\[\w+:\w+(:\d+)?\]/.test(line)) return 'Put a name with a range in quotes.';
   return SYNTAX_REMEDIES[code] ?? 'Check the indentation, quotes and brackets, here and in the lines above.';
@@ -134,7 +143,7 @@ export function parseInventory(file: string, source: string): InventoryDocument 
   });
   const syntax: InventoryProblem[] = [...document.errors, ...document.warnings].map((error) => ({
     ...at(error.pos[0]),
-    message: `invalid YAML: ${error.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : error.message}`,
+    message: `invalid YAML: ${syntaxMessage(error)}`,
     remedy: syntaxRemedy(error, lines[lineCounter.linePos(error.pos[0]).line - 1] ?? ''),
   }));
   const anchors = new Map<string, unknown>();
@@ -160,8 +169,8 @@ export function parseInventory(file: string, source: string): InventoryDocument 
         refuse(node, 'a \\u escape here is half of a character', 'Write the character itself.');
       if (!isAlias(node)) return;
       index.targets.set(node, anchors.get(node.source));
-      const remedy = `Define &${node.source} above it, or put the value in quotes.`;
-      if (!anchors.has(node.source)) refuse(node, `the alias *${node.source} has no anchor`, remedy);
+      const remedy = 'Define that anchor with & above it, or put the value in quotes.';
+      if (!anchors.has(node.source)) refuse(node, 'a value starts with a *, and is the alias of no anchor', remedy);
     },
   });
   if (syntax.length > 0) throw new InventoryError(syntax);

@@ -6,7 +6,7 @@ import { defaultOf } from '../formats/kubelet/fields.ts';
 import { violations } from '../formats/kubelet/rules.ts';
 import { cpuSet, quantity, threshold } from '../formats/kubelet/types.ts';
 import { redact } from '../formats/redact.ts';
-import { KUBELET_SYSCTLS, sysctlValue } from '../formats/sysctl.ts';
+import { isSameSysctl, KUBELET_SYSCTLS, sysctlValue } from '../formats/sysctl.ts';
 import { fromLeaves, getIn, type KeyPath, objectIn, startsWith } from '../model/json.ts';
 import { cmdlineFaults } from './cmdline.ts';
 import { type Declared, placeOf } from './layers.ts';
@@ -92,6 +92,22 @@ function sysctlFaults(leaf: Declared): Fault[] {
   return [{ path, message, remedy: `Declare ${forced}, or leave the key out.` }];
 }
 
+function sysctlAliasFaults(declared: Declared[]): Fault[] {
+  const sysctls = declared.filter(({ path }) => startsWith(path, ['kernel', 'sysctl']));
+  const [keyOf, settingOf] = [
+    ({ path }: Declared): string => path[2] ?? '',
+    ({ value }: Declared): string => sysctlValue(String(value)),
+  ];
+  return sysctls.flatMap((leaf, index) => {
+    const other = sysctls
+      .slice(0, index)
+      .find((one) => isSameSysctl(keyOf(one), keyOf(leaf)) && settingOf(one) !== settingOf(leaf));
+    if (!other) return [];
+    const message = `is another name for ${keyOf(other)}, which is declared as ${settingOf(other)}`;
+    return [{ path: placeOf(leaf), message, remedy: 'Keep one of the two names.' }];
+  });
+}
+
 function periodFaults(leaf: Declared, leastSeconds: number): Fault[] {
   const milliseconds = (parseDuration(leaf.value) ?? 0) / MILLISECOND;
   const fits = milliseconds >= leastSeconds * 1000 && milliseconds <= DAY_MS;
@@ -114,5 +130,10 @@ function leafFaults(leaf: Declared): Fault[] {
 }
 
 export function ruleFaults(declared: Declared[]): Fault[] {
-  return [...kubeletConfigFaults(declared), ...cmdlineFaults(declared), ...declared.flatMap(leafFaults)];
+  return [
+    ...kubeletConfigFaults(declared),
+    ...cmdlineFaults(declared),
+    ...sysctlAliasFaults(declared),
+    ...declared.flatMap(leafFaults),
+  ];
 }

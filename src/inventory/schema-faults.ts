@@ -23,7 +23,9 @@ const textOf = (data: unknown): string => (typeof data === 'object' ? JSON.strin
 function found(data: unknown, path: KeyPath): string {
   if (Array.isArray(data) || isObject(data)) return `, not ${Array.isArray(data) ? 'a list' : 'a map'}`;
   const text = JSON.stringify(data);
-  return text.length > 60 || path.includes('staticPodURLHeader') || path.includes('content') ? '' : `, not ${text}`;
+  return text.length > 60 || ['staticPodURLHeader', 'content', 'vars'].some((key) => path.includes(key))
+    ? ''
+    : `, not ${text}`;
 }
 
 function unknownKey(parent: KeyPath, key: string, known: string[]): Fault {

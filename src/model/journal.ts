@@ -24,8 +24,11 @@ export interface RecordedFile {
 
 /** The node as a run found it. */
 export interface Baseline {
-  /** Those that the run declares or withdraws. `wanted` is null for the latter. */
-  settings: { key: string; wanted: Json; live: Json; next: Json }[];
+  /**
+   * Those that the run declares or withdraws. `wanted` is null for the latter. A value can hold without being equal,
+   * such as a longer delay. Records of the first release do not say which did.
+   */
+  settings: { key: string; wanted: Json; live: Json; next: Json; liveHolds?: boolean; nextHolds?: boolean }[];
   /** The daemons that did not work. */
   down: string[];
   awaitingJoin: boolean;
@@ -46,7 +49,9 @@ export interface RunRecord extends Run {
   before: Baseline;
 }
 
-export type RunStatus = 'open' | 'committed' | 'undoing' | 'undone' | 'undo-failed';
+/** docs/node-state.md has the table of the ways from one to another. */
+export const RUN_STATUSES = ['open', 'committed', 'undoing', 'undone', 'undo-failed'] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
 
 export interface JournalEntry extends RunRecord {
   status: RunStatus;
@@ -54,9 +59,17 @@ export interface JournalEntry extends RunRecord {
   reason?: string;
 }
 
+export interface DamagedRun {
+  id: string;
+  /** The one that is missing or damaged. */
+  file: string;
+  undone: boolean;
+}
+
 export interface Journal {
   /** Newest first, in the order in which the node saw them. */
   runs: JournalEntry[];
+  damaged?: DamagedRun[];
   /** The newest committed run that is no longer kept. */
   pruned?: string;
 }

@@ -19,7 +19,7 @@ export interface FileChange {
   /** Null where the file is absent. */
   before: string | null;
   after: string | null;
-  /** Set for our own files. Other people's keep their mode and owner. */
+  /** Where these two are absent, a file keeps what it has. */
   mode?: number;
   /** `uid:gid`. */
   owner?: string;
@@ -41,7 +41,10 @@ export type Operation =
   | { kind: 'stop-pods'; socket: string; stateDirectory: string; except?: PodLayout }
   | { kind: 'discard-checkpoint'; path: string }
   | { kind: 'load-module' | 'unload-module'; module: string }
-  | { kind: 'set-sysctl'; key: string; path: string; value: string }
+  /** In an undo, `undoes` is the key whose change has reset this one. */
+  | { kind: 'set-sysctl'; key: string; path: string; value: string; undoes?: string }
+  /** For a file that is stamped in the future, and so would seem newer than any start of the unit that reads it. */
+  | { kind: 'restamp-file'; path: string }
   | { kind: 'swap-off'; path: string }
   | { kind: 'swap-on'; path: string; priority: number }
   | { kind: 'install-executable'; path: string; sha256: string }
@@ -125,6 +128,10 @@ export interface Plan extends Stage {
   pods?: AffectedPod[];
   /** It writes where the kubelet looks for static pods. */
   writesManifests?: boolean;
+  /** The longest of the units that it restarts, and that were crashing in a loop. They have to outlast it. */
+  crashIntervalSeconds?: number;
+  /** The node's own, where a sysctl may delete them. */
+  addressesAtRisk?: string[];
   rehearsal?: Rehearsal;
   /** Text says why one is called for and cannot be tried. */
   canary?: Canary | string;
@@ -193,6 +200,8 @@ export function describeOperation(operation: Operation): string {
     case 'retire-executable':
     case 'delete-file':
       return `remove ${operation.path}`;
+    case 'restamp-file':
+      return `stamp ${operation.path} with the present time`;
     case 'regenerate-grub':
       return `regenerate ${operation.path}`;
     case 'set-kernelopts':

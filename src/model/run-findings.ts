@@ -19,7 +19,7 @@ const READING = {
   'daemon-broken': 'The binary of the kubelet or of containerd does not run.',
   'daemon-masked': 'The unit of the kubelet or of containerd is masked.',
   'daemon-missing': 'A unit starts a binary that is not there.',
-  'file-too-large': 'A file is larger than 1 MiB.',
+  'file-too-large': 'A file is larger than 1 MiB, or a record of a run would be larger than 16 MiB.',
   'file-unreadable': 'Root cannot read a file.',
   'nesting-too-deep': 'Directories or imports nest too deep.',
   'nothing-recorded': '`check --local` has no inventory, and no run has recorded one on the node.',
@@ -38,7 +38,7 @@ const PLANNING = {
   'containerd-config-version': "containerd's file is of version 1, and cannot be moved to a later one.",
   'containerd-has-no-runc': 'containerd has no runc handler to set the driver on.',
   'executable-unusable': '`executable.path` does not run on the node.',
-  'file-managed-twice': 'A path under `files` is also written by another step.',
+  'file-managed-twice': 'A file under `files` is declared under two names, or is also written by another step.',
   'file-not-editable': 'A file cannot be changed without harm to the rest of it.',
   'kubelet-has-no-config-file': 'The kubelet reads no file that could hold `kubelet.config`.',
   'kubelet-version-lacks-setting': "The node's kubelet does not have a declared field or flag.",
@@ -76,10 +76,12 @@ export const FORESEEING = {
   'pods-would-not-fit': 'Even the pods that a drain leaves would not be admitted again.',
   'static-pods-changed': 'The plan itself edits or removes the manifest of a running static pod.',
   'static-pods-left-behind': 'The kubelet would find no manifest for a static pod, and would stop it.',
+  'sysctl-not-undoable': 'Writing the old value of a sysctl back would not undo all that the new one does.',
 } as const;
 
 const RUNNING = {
   'api-server-down': "The node's own API server was ready before the run, and is not now.",
+  'addresses-lost': 'After an undo, the node lacks addresses that a sysctl of the run has deleted.',
   'canary-failed': 'The canary pod did not start in the right cgroup with its limit.',
   'canary-not-tried': 'The canary pod could not be tried on this node.',
   'change-failed': 'A write or a command of the run failed.',
@@ -112,6 +114,7 @@ const RUNNING = {
 
 const ROLLING_BACK = {
   'file-edited-since': 'A file no longer holds what the run wrote.',
+  'latest-run-already-undone': 'The newest run is undone already, so `rollback` undoes an earlier one.',
   'last-run-unknown': 'A host could not be read, so the last run of the fleet is not known.',
   'nothing-to-roll-back': 'The journal has no run left to undo.',
   'rollback-across-join': 'The node has joined a cluster since the run.',

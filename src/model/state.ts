@@ -65,7 +65,7 @@ export interface NodeState {
   replaced?: Replaced;
 }
 
-/** What one kubelet process started with. It stays true when the files change under that process. */
+/** What the kubelet and other units started with. It stays true when the files change under those processes. */
 export interface StartedRecord {
   version: typeof FORMAT_VERSION;
   kubelet: {
@@ -74,4 +74,8 @@ export interface StartedRecord {
     /** `Section.Directive` to the values in force. */
     unit?: Record<string, string[]>;
   };
+  /** The invocation of each unit that `files` names. */
+  units?: Record<string, string>;
+  /** By declared file: a digest of its content, mode and owner, and the units that started with that. */
+  files?: Record<string, { fingerprint: string; units: string[] }>;
 }

@@ -1,7 +1,7 @@
 // A node's journal as both the text and the JSON report show it.
 import { isDeepStrictEqual } from 'node:util';
 import { redactValue } from '../formats/redact.ts';
-import type { Journal, RunStatus } from '../model/journal.ts';
+import type { Baseline, Journal, RunStatus } from '../model/journal.ts';
 import type { Json } from '../model/json.ts';
 import { describeOperation } from '../model/plan.ts';
 import { STATE_FILE } from '../model/state.ts';
@@ -19,6 +19,14 @@ export interface PastRun {
   actions: string[];
 }
 
+/** A setting that held already was not this run's doing. */
+function changeOf({ key, wanted, live, next, ...holding }: Baseline['settings'][number]): PastRun['settings'] {
+  const { liveHolds = isDeepStrictEqual(live, wanted), nextHolds = isDeepStrictEqual(next, wanted) } = holding;
+  if (wanted !== null && liveHolds && nextHolds) return [];
+  const was = wanted === null || !liveHolds ? live : next;
+  return [{ key, was: redactValue(key, was), wanted: redactValue(key, wanted) }];
+}
+
 export function pastRuns({ runs }: Journal): PastRun[] {
   return runs.map(({ id, status, startedAt, operator, inventory, reason, before, files, actions }) => ({
     id,
@@ -27,11 +35,7 @@ export function pastRuns({ runs }: Journal): PastRun[] {
     operator,
     inventory,
     reason,
-    settings: before.settings.flatMap(({ key, wanted, live, next }) => {
-      // A setting that held already was not this run's doing.
-      const was = [live, next].find((value) => wanted === null || !isDeepStrictEqual(value, wanted));
-      return was === undefined ? [] : [{ key, was: redactValue(key, was), wanted: redactValue(key, wanted) }];
-    }),
+    settings: before.settings.flatMap(changeOf),
     files: files.filter(({ path, forTrial }) => path !== STATE_FILE && !forTrial).map(({ path }) => path),
     actions: actions.map(describeOperation),
   }));

@@ -5,6 +5,7 @@ import type { FileTree } from '../facts/file-tree.ts';
 import { isOwnName } from '../formats/drop-in-order.ts';
 import { environmentMeaning, removeWords, restoreWords } from '../formats/environment-file.ts';
 import { type KeyChange, type KeyEditor, ParseError } from '../formats/key-editor.ts';
+import { shellCommand } from '../formats/shell.ts';
 import { tomlEditor } from '../formats/toml.ts';
 import { yamlEditor } from '../formats/yaml.ts';
 import { Refusal } from '../model/finding.ts';
@@ -138,6 +139,10 @@ export class Draft {
       if (format && before && after && isDeepStrictEqual(meaningOf(format, before), meaningOf(format, after)))
         return [];
       if (entry?.bytes && !isUtf8(entry.bytes)) throw cannotEdit(path, 'it is not valid UTF-8', 'Save it as UTF-8.');
+      if ((entry?.names ?? 1) > 1) {
+        const remedy = `Find the others with \`find / -xdev -samefile ${shellCommand([path])}\`, and make them symbolic links or copies.`;
+        throw cannotEdit(path, 'it has other hard links, which would keep the old content', remedy);
+      }
       return [{ path, target: entry?.link ?? path, before, after, mode, owner, sensitive }];
     });
     return [...changes.filter(({ after }) => after !== null), ...changes.filter(({ after }) => after === null)];

@@ -1,12 +1,12 @@
 // Sets its own keys only: replaying all the files would undo what the CNI or kube-proxy has set since boot.
 import { posix } from 'node:path';
 import type { Facts } from '../facts/facts.ts';
-import type { FileTree } from '../facts/file-tree.ts';
 import { isThereAtBoot, resolveModule } from '../facts/kernel/modules.ts';
 import { assignmentsIn, liveSysctl, moduleOf, resolveSysctls, SYSCTL_CONF, winnerOf } from '../facts/kernel/sysctl.ts';
+import { fansOut, keysResetBy, presentState } from '../facts/kernel/sysctl-effects.ts';
 import { disableLines, enableLines } from '../formats/disabled-lines.ts';
 import { closest } from '../formats/suggest.ts';
-import { KUBELET_SYSCTLS, sysctlPath, sysctlValue } from '../formats/sysctl.ts';
+import { isSameSysctl, KUBELET_SYSCTLS, sysctlNames, sysctlPath, sysctlValue } from '../formats/sysctl.ts';
 import { render } from '../formats/templates.ts';
 import { type Problem, Refusal } from '../model/finding.ts';
 import type { Intent, Operation } from '../model/plan.ts';
@@ -16,15 +16,6 @@ import type { Draft } from './draft.ts';
 import { declaredModules } from './modules.ts';
 import { ownDropIn } from './own-drop-in.ts';
 import { previousSpec, type Step } from './step.ts';
-
-/** A change to one of these resets other keys under net.ipv4.conf. */
-const FORWARDING = ['net.ipv4.ip_forward', 'net.ipv4.conf.all.forwarding'];
-/** Setting one of a pair zeroes the other, and a zero cannot be written back. */
-const PAIRS = [
-  ['vm.dirty_bytes', 'vm.dirty_ratio'],
-  ['vm.dirty_background_bytes', 'vm.dirty_background_ratio'],
-  ['vm.overcommit_kbytes', 'vm.overcommit_ratio'],
-];
 
 interface Sysctl {
   key: string;
@@ -39,26 +30,15 @@ function wantedSysctls({ kernel, kubelet }: Spec): Sysctl[] {
     .filter(([key]) => !(key in declared))
     .map(([key, value]) => ({ key, value, derivedFrom: 'kubelet.config.protectKernelDefaults' }));
   return [...Object.entries(declared).map(([key, value]) => ({ key, value: sysctlValue(value) })), ...derived].sort(
-    (a, b) => Number(FORWARDING.includes(b.key)) - Number(FORWARDING.includes(a.key)),
+    (a, b) => Number(fansOut(b.key)) - Number(fansOut(a.key)),
   );
 }
 
-/** What to write, after a change to `key`, to get the kernel back to where it is now. */
-function presentState(files: FileTree, key: string): Record<string, string> {
-  const other = PAIRS.find((pair) => pair.includes(key))?.find((name) => name !== key);
-  const keys = other && liveSysctl(files, key) === '0' ? [other] : [key];
-  if (FORWARDING.includes(key)) keys.push('net.ipv4.conf.all.accept_redirects');
-  const state: Record<string, string> = {};
-  for (const name of keys) {
-    const value = liveSysctl(files, name);
-    if (value !== undefined) state[name] = value;
-  }
-  return state;
-}
-
-function setOperation(key: string, value: string): Operation {
+function setOperation(key: string, value: string): Operation & { kind: 'set-sysctl' } {
   return { kind: 'set-sysctl', key, path: sysctlPath(key), value };
 }
+
+const among = (sysctls: Sysctl[], key: string): Sysctl | undefined => sysctls.find((one) => isSameSysctl(one.key, key));
 
 function lacksModuleAtBoot(facts: Facts, key: string): boolean {
   const module = moduleOf(key);
@@ -88,14 +68,27 @@ function writeFiles(sysctls: Sysctl[], draft: Draft): void {
   draft.rewrite(mainFile, enableLines);
   if (sysctls.length === 0) return;
   const rivals = assignmentsIn(draft.files, SYSCTL_CONF).filter((assignment) =>
-    sysctls.some(({ key, value }) => assignment.key === key && assignment.value !== value),
+    sysctls.some(({ key, value }) => isSameSysctl(assignment.key, key) && assignment.value !== value),
   );
   const lines = rivals.map(({ source }) => source.line ?? 0);
   draft.rewrite(mainFile, (text) => disableLines(text, lines));
-  const others = resolveSysctls(draft.files).dropIns.filter((path) =>
-    assignmentsIn(draft.files, path).some(({ key }) => sysctls.some((sysctl) => sysctl.key === key)),
-  );
-  draft.writeOwn(ownDropIn('/etc/sysctl.d', others, '.conf'), render('sysctl.conf', { sysctls }));
+  const { dropIns, byProcps } = resolveSysctls(draft.files);
+  const others = dropIns.filter((path) => assignmentsIn(draft.files, path).some(({ key }) => among(sysctls, key)));
+  // A later file beats an earlier one only under the same name.
+  const otherNames = ({ key, value }: Sysctl): Sysctl[] =>
+    sysctlNames(key)
+      .filter((name) => !sysctls.some((one) => one.key === name))
+      .filter((name) => byProcps.some((line) => line.key === name && line.value !== value))
+      .map((name) => ({ key: name, value }));
+  const written = sysctls.flatMap((sysctl) => [sysctl, ...otherNames(sysctl)]);
+  draft.writeOwn(ownDropIn('/etc/sysctl.d', others, '.conf'), render('sysctl.conf', { sysctls: written }));
+}
+
+/** By the name that it was recorded under, which may be the key's other one. */
+function replacedBy({ records }: Facts, key: string): Record<string, string> | undefined {
+  return sysctlNames(key)
+    .map((name) => records.state?.replaced?.sysctl?.[name])
+    .find(Boolean);
 }
 
 export const sysctlStep: Step = {
@@ -127,9 +120,8 @@ export const sysctlStep: Step = {
     const problems = sysctls.flatMap(({ key }) => problemWith(key, spec, facts) ?? []);
     if (problems.length > 0) throw new Refusal('sysctl-unavailable', ...problems);
     writeFiles(sysctls, draft);
-    const earlier = facts.records.state?.replaced?.sysctl;
     draft.replaced.sysctl = Object.fromEntries(
-      sysctls.map(({ key }) => [key, earlier?.[key] ?? presentState(facts.files, key)]),
+      sysctls.map(({ key }) => [key, replacedBy(facts, key) ?? presentState(facts.files, key)]),
     );
   },
 
@@ -140,13 +132,19 @@ export const sysctlStep: Step = {
       winnerOf(resolveSysctls(after.files).atBoot, key)?.value === value;
     // A withdrawn key gets its old value only while it still has ours, and no other file asks for that.
     const givenBack = wantedSysctls(previous)
-      .filter((sysctl) => holds(sysctl) && !wanted.some(({ key }) => key === sysctl.key) && !keptByOthers(sysctl))
-      .flatMap(({ key }) => Object.entries(before.records.state?.replaced?.sysctl?.[key] ?? {}))
+      .filter((sysctl) => holds(sysctl) && !among(wanted, sysctl.key) && !keptByOthers(sysctl))
+      .reverse()
+      .flatMap(({ key }) => Object.entries(replacedBy(before, key) ?? {}))
       .map(([key, value]) => ({ key, value }))
-      .filter((sysctl) => !wanted.some(({ key }) => key === sysctl.key) && !holds(sysctl));
-    const resets = [...givenBack, ...wanted].some((sysctl) => FORWARDING.includes(sysctl.key) && !holds(sysctl));
-    const due = wanted.filter((sysctl) => !holds(sysctl) || (resets && sysctl.key.startsWith('net.ipv4.conf.')));
-    return [...givenBack, ...due].map(
+      .filter(({ key }) => !among(wanted, key) && liveSysctl(before.files, key) !== undefined);
+    const due: Sysctl[] = [];
+    const reset = new Set<string>();
+    for (const sysctl of [...givenBack, ...wanted]) {
+      if (holds(sysctl) && !reset.has(sysctl.key)) continue;
+      due.push(sysctl);
+      for (const key of keysResetBy(before.files, sysctl.key)) reset.add(key);
+    }
+    return due.map(
       ({ key, value }): Intent => ({
         ...setOperation(key, value),
         reasons: [`kernel.sysctl.${key}`],
@@ -154,8 +152,14 @@ export const sysctlStep: Step = {
     );
   },
 
+  // Backwards, since one key can be the limit of another.
   rollback: (actions, before) =>
-    actions
-      .flatMap((action) => (action.kind === 'set-sysctl' ? Object.entries(presentState(before.files, action.key)) : []))
-      .map(([key, value]) => setOperation(key, value)),
+    actions.toReversed().flatMap((action) =>
+      action.kind === 'set-sysctl'
+        ? Object.entries(presentState(before.files, action.key)).map(([key, value]) => ({
+            ...setOperation(key, value),
+            ...(key !== action.key && { undoes: action.key }),
+          }))
+        : [],
+    ),
 };

@@ -1,9 +1,37 @@
 # shellcheck shell=sh
 # Reloads and restarts. AT_BOOT is set in an undo early in a boot, when the daemons are yet to read their files.
 
+# A run sets this to its timeouts.verify.
+VERIFY_SECONDS=180
+
+# Prints how long systemd itself gives a unit to stop and to start. Where it sets no limit, that counts as nothing.
+own_seconds() {
+  total=0
+  for part in $(timeout 30 systemctl show --value --property=TimeoutStopUSec,TimeoutStartUSec -- "$1"); do
+    case ${part##*[0-9]} in
+      s) factor=1 ;;
+      min) factor=60 ;;
+      h) factor=3600 ;;
+      d) factor=86400 ;;
+      *) continue ;;
+    esac
+    total=$((total + ${part%%[!0-9]*} * factor))
+  done
+  echo "$total"
+}
+
+# Ours is only for a job that waits for another, or a unit with no limit of its own.
+# run_job stop|restart UNIT
+run_job() {
+  limit=$(($(own_seconds "$2") + VERIFY_SECONDS))
+  timeout "$limit" systemctl "$1" -- "$2" && return
+  [ $? -ne 124 ] || printf '%s\n' "it took more than $limit s. Raise timeouts.verify, or see 'journalctl -u $2'" >&2
+  return 1
+}
+
 stop_unit() {
   [ -z "${AT_BOOT-}" ] || return 0
-  timeout 150 systemctl stop -- "$1" || return
+  run_job stop "$1" || return
   timeout 30 systemctl reset-failed -- "$1" 2>/dev/null
   return 0
 }
@@ -19,18 +47,21 @@ restart_unit() {
   fi
   # A unit that crashed its way to the start limit would refuse to start.
   timeout 30 systemctl reset-failed -- "$1" 2>/dev/null
-  timeout 150 systemctl restart -- "$1" || return
+  run_job restart "$1" || return
   [ -z "${2-}" ] || await_cri "$2"
 }
 
 # containerd reports ready before its CRI has recovered the pods. Until then the kubelet would exit, and no pod can
 # be stopped. If the CRI never answers, verify tells why.
 await_cri() {
-  for _ in $(seq 60); do
+  for _ in $(seq "$VERIFY_SECONDS"); do
     case $(cri_status "$1" 2>/dev/null | tr -cd '[:alpha:]') in *RuntimeReady*) return 0 ;; esac
     sleep 1
   done
 }
+
+# Gives a file the present as its ctime, and changes nothing else of it.
+restamp_file() { touch --no-create --reference="$1" -- "$1" && touch --no-create --no-dereference --reference="$1" -- "$1"; }
 
 # logind rereads its files on SIGHUP, a moment later. The kubelet asks it only once, so wait for the new delay.
 # reload_logind SECONDS

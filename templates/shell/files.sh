@@ -17,44 +17,71 @@ staging_for() { printf '%s/.%s.provision-new' "${1%/*}" "${1##*/}"; }
 # move_into_place STAGED TARGET
 move_into_place() { sync -- "$1" && mv -f -T -- "$1" "$2" && sync -- "${2%/*}/"; }
 
+# Like `digest`, or "link" where a rename would cut the file off from another of its names.
+file_state() {
+  if [ -L "$1" ] || { [ -f "$1" ] && [ "$(stat -c %h -- "$1")" -gt 1 ]; }; then echo link; else digest "$1"; fi
+}
+
 expect_digest() {
-  [ "$(digest "$1")" = "$2" ] || { printf '%s\n' "$1 was changed by someone else during the run" >&2; return 1; }
+  [ "$(file_state "$1")" = "$2" ] || { printf '%s\n' "$1 was changed by someone else during the run" >&2; return 1; }
 }
 
-# With no MODE, a file that is there keeps its mode, owner and attributes.
-# write_file PATH DIGEST_BEFORE MODE OWNER BASE64
+# The content comes last, so that it is never under a wider mode. A write can clear the setuid bit.
+# stage_file PATH STAGED MODE OWNER BASE64
+stage_file() {
+  rm -f -- "$2"
+  if [ -e "$1" ]; then cp -a --attributes-only -- "$1" "$2"; else true >"$2"; fi || return
+  [ -z "$4" ] || chown "$4" -- "$2" || return
+  [ -z "$3" ] || chmod "$3" -- "$2" || return
+  printf %s "$5" | base64 -d >"$2" || return
+  [ -z "$3" ] || chmod "$3" -- "$2"
+}
+
+# A file that is there keeps its ACL, extended attributes and label, and what is not given of its mode and owner.
+# write_file PATH DIGEST_BEFORE MODE OWNER BASE64 [NUMBER]
 write_file() {
-  expect_digest "$1" "$2" || return
   staged=$(staging_for "$1")
+  expect_digest "$1" "$2" && stage_file "$1" "$staged" "$3" "$4" "$5" && { [ -z "${6-}" ] || reach "file-$6"; } &&
+    move_into_place "$staged" "$1" && return
   rm -f -- "$staged"
-  [ -n "$3" ] || [ "$2" = absent ] || cp -a -- "$1" "$staged" || return
-  printf %s "$5" | base64 -d >"$staged" || return
-  [ -z "$4" ] || chown "$4" -- "$staged" || return
-  [ -z "$3" ] || chmod "$3" -- "$staged" || return
-  move_into_place "$staged" "$1"
+  return 1
 }
 
-# A file is restored only while it holds what the run wrote. What is in /run goes with the next boot anyway.
-# can_restore PATH DIGEST_BEFORE DIGEST_AFTER
+# The two digests are equal where only the mode or the owner changed.
+# is_as_before NUMBER PATH DIGEST_BEFORE DIGEST_AFTER
+is_as_before() {
+  [ "$(digest "$2")" = "$3" ] || return
+  [ "$3" != "$4" ] || [ "$(stat -L -c '%a %u %g' -- "$2")" = "$(stat -c '%a %u %g' -- "$FOLDER/old/$1")" ]
+}
+
+# What is in /run goes with the next boot anyway, so there another's file is no failure.
+needs_restoring() {
+  reached "file-$1" && ! is_as_before "$@" || return
+  case $2 in /run/*) [ "$(file_state "$2")" = "$4" ] ;; esac
+}
+
+# A file is restored only while it holds what the run wrote.
+# can_restore NUMBER PATH DIGEST_BEFORE DIGEST_AFTER
 can_restore() {
-  holds=$(digest "$1")
-  case $holds in "$2" | "$3") return 0 ;; esac
-  case $1 in /run/*) return 0 ;; esac
-  printf '%s\n' "$1 was changed by someone else, and is kept as it is" >&2
-  return 1
+  if needs_restoring "$@" && [ "$(file_state "$2")" != "$4" ]; then
+    printf '%s\n' "$2 was changed by someone else, and is kept as it is" >&2
+    return 1
+  fi
 }
 
 # restore_file NUMBER PATH DIGEST_BEFORE DIGEST_AFTER
 restore_file() {
   staged=$(staging_for "$2")
   rm -f -- "$staged"
-  can_restore "$2" "$3" "$4" || return
-  # The two digests are equal where only the mode or the owner changed.
-  [ "$holds" = "$4" ] || return 0
+  needs_restoring "$@" || return 0
+  can_restore "$@" || return
   if [ "$3" = absent ]; then
     rm -- "$2" && sync -- "${2%/*}/"
   else
     # On a full disk there is still room for a link.
     { cp -a -- "$FOLDER/old/$1" "$staged" || ln -f -- "$FOLDER/old/$1" "$staged"; } && move_into_place "$staged" "$2"
-  fi
+  fi || { rm -f -- "$staged"; return 1; }
+  is_as_before "$@" || { printf '%s\n' "$2 was put back, and still is not as it was" >&2; return 1; }
+  # No later run would change a file that has a second name.
+  [ "$3" = "$4" ] || [ "$(file_state "$2")" != link ] || rm -f -- "$FOLDER/old/$1"
 }

@@ -2,6 +2,7 @@
 # The journal: one folder for each run, and a link to the run that had the node last.
 
 STATE=/var/lib/provision
+BOOT_ID=/proc/sys/kernel/random/boot_id
 KEPT_RUNS=20
 BUSY=75
 
@@ -16,17 +17,23 @@ note() { printf '%s\n' "$2" >"$FOLDER/$1.new" && move_into_place "$FOLDER/$1.new
 
 noted() { [ -e "$FOLDER/$1" ]; }
 
+# Noted before each change, so that an undo leaves alone what the run never got to.
+# reach SUBJECT
+reach() { true >"$FOLDER/reached/$1" && sync -- "$FOLDER/reached"; }
+
+reached() { [ -e "$FOLDER/reached/$1" ]; }
+
 # note_boot NAME: notes which boot this is.
-note_boot() { read -r boot </proc/sys/kernel/random/boot_id && note "$1" "$boot"; }
+note_boot() { read -r boot <"$BOOT_ID" && note "$1" "$boot"; }
 
 noted_this_boot() {
-  noted "$1" && read -r boot </proc/sys/kernel/random/boot_id && read -r noted_boot <"$FOLDER/$1" &&
+  noted "$1" && read -r boot <"$BOOT_ID" && read -r noted_boot <"$FOLDER/$1" &&
     [ "$boot" = "$noted_boot" ]
 }
 
 status_is() {
-  noted status && read -r status <"$FOLDER/status" || return
-  case " $* " in *" $status "*) ;; *) return 1 ;; esac
+  noted status && read -r own_status <"$FOLDER/status" || return
+  case " $* " in *" $own_status "*) ;; *) return 1 ;; esac
 }
 
 # Each status was written before the run opened, so a full disk cannot keep the run from ending.
@@ -35,10 +42,9 @@ set_status() {
   ln -f -- "$FOLDER/statuses/$1" "$FOLDER/status.new" && move_into_place "$FOLDER/status.new" "$FOLDER/status"
 }
 
-# Points `latest` at this run, unless another is open or has come and gone since the controller looked.
-# Only under the lock.
-# take_node ["RUN STATUS" AS_SEEN]
-take_node() {
+# Fails, and names the holder, if another run is open or has come and gone since the controller looked.
+# expect_node_free ["RUN STATUS" AS_SEEN]
+expect_node_free() {
   latest=$(readlink "$STATE/latest")
   latest_status=$(cat "$STATE/latest/status" 2>/dev/null)
   found="${latest#runs/} $latest_status"
@@ -46,6 +52,12 @@ take_node() {
     cat "$STATE/latest/holder" 2>/dev/null
     return "$BUSY"
   fi
+}
+
+# Points `latest` at this run. Only under the lock.
+# take_node ["RUN STATUS" AS_SEEN]
+take_node() {
+  expect_node_free "${1-}" || return
   ln -s -f -n "runs/$RUN" "$STATE/latest" && sync -- "$STATE/runs" "$STATE" "${STATE%/*}"
 }
 
@@ -54,8 +66,10 @@ runs_that_are() {
   for folder in "$STATE"/runs/*; do
     [ -e "$folder/status" ] || continue
     read -r its_status <"$folder/status"
-    read -r its_number <"$folder/number"
+    { read -r its_number <"$folder/number"; } 2>/dev/null
+    case ${its_number:-none} in *[!0-9]*) its_number=0 ;; esac
     case " $* " in *" $its_status "*) echo "$its_number ${folder##*/}" ;; esac
+    its_number=
   done | sort -n -r
 }
 

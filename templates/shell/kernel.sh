@@ -8,6 +8,14 @@ set_sysctl() {
   printf '%s\n' "$2" | tee -- "$1" >/dev/null
 }
 
+# A key that has gone with its interface or its module needs no value. The kernel puts tabs between a value's parts.
+# sysctl_is_back PATH VALUE
+sysctl_is_back() { [ ! -e "$1" ] || [ "$(tr -s '\t ' '  ' <"$1" | sed 's/^ //; s/ $//')" = "$2" ]; }
+
+restore_sysctl() { sysctl_is_back "$@" || set_sysctl "$@"; }
+
+expect_sysctl() { sysctl_is_back "$@" || { printf '%s\n' "$1 could not be set back to $2" >&2; return 1; }; }
+
 load_module() { timeout 60 modprobe -- "$1"; }
 
 # By the time of a rollback, pods may depend on it.

@@ -10,7 +10,7 @@ store() { printf %s "$2" | base64 -d >"$1.new" && move_into_place "$1.new" "$1";
 
 # The reserve is given up when an undo begins, for the little that it has to write.
 prepare_run() {
-  mkdir -p "$FOLDER/old" "$FOLDER/statuses" || return
+  mkdir -p "$FOLDER/old" "$FOLDER/statuses" "$FOLDER/reached" || return
   for name in open committed undoing undone undo-failed; do
     [ -s "$FOLDER/statuses/$name" ] || echo "$name" >"$FOLDER/statuses/$name" || return
   done
@@ -68,8 +68,11 @@ last_step() { flock "$STATE/lock" cat "$FOLDER/step"; }
 
 make_directory() { [ -d "$1" ] || { mkdir -m 755 -- "$1" && sync -- "${1%/*}/"; }; }
 
-# remove_file PATH DIGEST_BEFORE
-remove_file() { expect_digest "$1" "$2" && rm -- "$1" && sync -- "${1%/*}/"; }
+# act_on SUBJECT COMMAND...
+act_on() { reach "$1" && shift && "$@"; }
+
+# remove_file PATH DIGEST_BEFORE NUMBER
+remove_file() { expect_digest "$1" "$2" && reach "file-$3" && rm -- "$1" && sync -- "${1%/*}/"; }
 
 # The note comes first, and lets one boot keep the run open.
 # reboot_node trial|default
@@ -95,6 +98,14 @@ run_script() {
 run_check() { run_script "$FOLDER/check" "$@"; }
 
 commit_run() { set_status committed && close_run; }
+
+# The controller has found the node not as it was. A rollback then tries this run again, and not the one before.
+# reject_undo REASON
+reject_undo() (
+  flock 8 && status_is undone && [ "$(readlink "$STATE/latest")" = "runs/$RUN" ] || exit 0
+  printf '%s\n' "$1" >>"$FOLDER/undo.log"
+  set_status undo-failed
+) 8>>"$STATE/lock"
 
 # Prints the undo script's log, then the run's status, with "rebooted" for an open run in its new boot.
 run_state() {

@@ -29,7 +29,7 @@ test.for([
   { name: 'one whose undo failed', runs: [entry(2, { status: 'undo-failed' }), 1], last: 2 },
   { name: 'one that is open', runs: [entry(2, { status: 'open' }), 1], last: 2 },
 ])('the last change is $name', ({ runs, last }) => {
-  expect(lastChange({ runs: runsOf(runs) })?.id).toBe(last && runId(last));
+  expect(lastChange({ runs: runsOf(runs) })).toBe(last && runId(last));
 });
 
 test.for([
@@ -89,7 +89,7 @@ test('one rollback after another takes back one change each, newest first', () =
   forAll([journals], (start) => {
     let journal = start;
     for (const { id } of standing(start).filter(changedSomething)) {
-      const runs = runsToUndo(journal, { undo: lastChange(journal).id });
+      const runs = runsToUndo(journal, { undo: lastChange(journal) });
       expect(runs.filter(changedSomething)).toMatchObject([{ id }]);
       journal = without(
         journal,

@@ -1,6 +1,7 @@
 // Nodes hold journals like this one for as long as they live. Never change the fixture to make a test pass.
 import { expect, test } from 'vitest';
 import { planRollback } from '../../src/engine/plan-rollback.ts';
+import { runsToUndo } from '../../src/engine/rollback-runs.ts';
 import { resolveJournal } from '../../src/facts/journal.ts';
 import { pastRuns } from '../../src/report/history.ts';
 import { fileTree, under } from '../support/files.ts';
@@ -72,7 +73,13 @@ const RECORD = `{
 }
 `;
 
-const RUN = { 'run.json': RECORD, status: 'committed\n', number: '9\n', 'old/0': OLD_CONFIG };
+const RUN = {
+  'run.json': RECORD,
+  'undo.sh': '#!/bin/sh\nbegin_undo\nfinish_undo\n',
+  status: 'committed\n',
+  number: '9\n',
+  'old/0': OLD_CONFIG,
+};
 const folder = (id: string, files = {}) => under(`/var/lib/provision/runs/${id}`, { ...RUN, ...files });
 
 test('a run in format 1 can be listed and rolled back', () => {
@@ -118,12 +125,26 @@ test('the numbers order the runs, one with no status is none, and only an undo h
 });
 
 test.for([
-  { record: RECORD.slice(0, 100), said: 'is damaged' },
-  { record: '{"version": 1, "files": []}', said: 'is damaged' },
-  { record: RECORD.replace('"version": 1', '"version": 2'), said: 'from a newer provision' },
-])('a record that $said is refused', ({ record, said }) => {
-  const findings = [expect.objectContaining({ id: 'state-unreadable', message: expect.stringContaining(said) })];
-  expect(() => resolveJournal(fileTree(folder(ID, { 'run.json': record })))).toThrow(
-    expect.objectContaining({ findings }),
+  ['run.json', RECORD.slice(0, 100)],
+  ['run.json', '{"version": 1, "before": {}}'],
+  ['run.json', RECORD.replace('"undo": [', '"undo": [7, ')],
+  ['run.json', null],
+  ['number', null],
+  ['status', 'commi'],
+])('a run with a damaged %s is set apart, and stands in the way only of those before it (%#)', ([name, text]) => {
+  const at = (id) => ({ 'run.json': RECORD.replace(ID, id), number: id.at(-1) });
+  const journal = resolveJournal(
+    fileTree({ ...folder('r1', at('r1')), ...folder('r2', { [name]: text }), ...folder('r3', at('r3')) }),
   );
+  expect(journal).toMatchObject({
+    runs: [{ id: 'r3' }, { id: 'r1' }],
+    damaged: [{ file: `/var/lib/provision/runs/r2/${name}` }],
+  });
+  expect(runsToUndo(journal, { undo: 'r3' })).toHaveLength(1);
+  expect(() => runsToUndo(journal, { keep: 'r1' })).toThrow(`r2/${name} is missing or damaged`);
+});
+
+test('a record from a newer release is refused', () => {
+  const files = fileTree(folder(ID, { 'run.json': RECORD.replace('"version": 1', '"version": 2') }));
+  expect(() => resolveJournal(files)).toThrow('from a newer provision');
 });

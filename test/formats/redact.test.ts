@@ -5,6 +5,10 @@ test.each([
   'HTTPS_PROXY=http://ops:hunter22@proxy.example.net',
   'HTTPS_PROXY=http://ops:p@hunter22@proxy.example.net',
   '  password = "a \\" hunter22"',
+  'HTTP_PROXY=ops:hunter22@proxy:3128',
+  'https_proxy=http://ops:a/hunter22@proxy:3128',
+  'APIKEY=hunter22',
+  'VAULT_PASS=hunter22',
   'token=true-hunter22',
   "auth = 'hunter22'",
   'Environment=API_KEY=hunter22',
@@ -15,7 +19,10 @@ test.each([
   expect(redact(text)).not.toContain('hunter22');
 });
 
-test.each(['https://registry.example.net/pause@sha256:ab', '--anonymous-auth=false', '--tls-private-key-file=/k.pem'])(
-  'leaves %s alone',
-  (text) => expect(redact(text)).toBe(text),
-);
+test.each([
+  'https://registry.example.net/pause@sha256:ab',
+  'https://registry:5000/pause@sha256:ab',
+  'BYPASS=1',
+  '--anonymous-auth=false',
+  '--tls-private-key-file=/k.pem',
+])('leaves %s alone', (text) => expect(redact(text)).toBe(text));

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { parseInventory } from '../../src/inventory/document.ts';
 import { complaints, config, HEAD, hostsOf, problemsOf } from './helpers.ts';
 
 const PLAIN = `${HEAD}hosts:\n  node1:\n    kubelet:\n      config:\n        maxPods: 60\n`;
@@ -58,7 +59,7 @@ test.each([
   ['a repeated key', `${PLAIN}        maxPods: 61\n`, 8, 'Keep one of the two'],
   ['two documents', `${PLAIN}---\nname: other\n`, 8, 'one YAML document'],
   ['a tag', withField('clusterDomain: !vault abc'), 7, 'Put the value in quotes'],
-  ['an alias with no anchor', withField('<<: *pods'), 7, 'Define &pods above it'],
+  ['an alias with no anchor', withField('<<: *pods'), 7, 'Define that anchor'],
   ['a merge of a list of names', `x-a: &a [b]\n${withField('<<: *a')}`, 8, 'can merge only maps'],
   ['a bare range in brackets', `${HEAD}groups:\n  a: {hosts: [n[1:3]]}\n`, 4, 'a range in quotes'],
   ['uneven indentation', `${PLAIN}       port: 1\n`, 8, 'Check the indentation'],
@@ -107,3 +108,12 @@ test('a missing head is named', () => {
     'name is missing',
   ]);
 });
+
+test.for(['!Sekrit1', '*Sekrit1', '|Sekrit1', '>Sekrit1', '@Sekrit1', '"\\Sekrit1"', '!a!Sekrit1', '[a] Sekrit1'])(
+  'the error over an unquoted %s does not repeat it',
+  (value) => {
+    const parse = () => parseInventory('a.yaml', `vars:\n  password: ${value}\n`);
+    expect(parse).toThrow('a.yaml:2');
+    expect(parse).not.toThrow(/ekrit/);
+  },
+);

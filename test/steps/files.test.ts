@@ -122,3 +122,12 @@ describe('a sensitive file is in no report', () => {
     expect(resultsAsJson('plan', [host(proposal(held, secret('plain', false)))])).toContain('"diff": "(hidden)"');
   });
 });
+
+test('a file that is declared under one name decides `next` under its other', () => {
+  const files = {
+    '/lib/systemd/system/kubelet.service.d/20-site.conf': {
+      content: '[Service]\nEnvironment=KUBELET_CONFIG_ARGS=--config=/none\n',
+    },
+  };
+  expect(refusal(bootNode(), { files })[0].message).toContain('/none');
+});

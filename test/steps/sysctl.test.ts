@@ -1,7 +1,8 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { assess } from '../../src/engine/assess.ts';
 import { KUBELET_SYSCTLS, sysctlPath } from '../../src/formats/sysctl.ts';
-import { lines } from '../support/files.ts';
+import { resolveInventory } from '../../src/inventory/load.ts';
+import { lines, under } from '../support/files.ts';
 import { bootNode, configurationOf, edited } from '../support/node.ts';
 import { config, converge, proposal, refusal } from '../support/plans.ts';
 
@@ -123,4 +124,51 @@ test.for([
   },
 ])('$key is refused: $remedy', ({ key, files = {}, remedy }) => {
   expect(refusal(edited(node, files), sysctl({ [key]: 1 }))).toMatchObject([{ id: 'sysctl-unavailable', remedy }]);
+});
+
+describe('a key with two names', () => {
+  const ALL = 'net.ipv4.conf.all.forwarding';
+  const forwarding = { kernel: { sysctl: { [FORWARD]: 1 } } };
+  const withFiles = (files) =>
+    bootNode({ files: { '/proc/sys/net/ipv4/ip_forward': '1\n', ...under('/etc/sysctl.d', files) } });
+
+  test.for([
+    [{ 'a.conf': `${FORWARD}=1`, 'b.conf': `${ALL}=0` }, '0'],
+    [{ 'a.conf': `${ALL}=0`, 'b.conf': `${FORWARD}=1` }, '1'],
+    [{ 'a.conf': `${FORWARD}=1`, 'b.conf': `${ALL}=0`, 'c.conf': `${FORWARD}=1` }, '0'],
+  ])('after %j, a boot gives %s, until it is applied', ([files, next]) => {
+    expect(proposal(withFiles(files), forwarding).settings).toMatchObject([{ next }]);
+    expect(Object.values(converge(withFiles(files), forwarding).written).join()).toContain(`${ALL} = 1`);
+  });
+
+  test('cannot be declared with two values', () => {
+    const inventory = {
+      version: 1,
+      name: 'a',
+      defaults: forwarding,
+      hosts: { n: { kernel: { sysctl: { [ALL]: 0 } } } },
+    };
+    expect(() => resolveInventory('a.json', JSON.stringify(inventory))).toThrow(`is another name for ${FORWARD}`);
+  });
+});
+
+const advertised = `${'0'.repeat(32)} 00 ${'0'.repeat(32)} 00 fe80${'0'.repeat(27)}1 00000400 00000001 00000000 00450003     eth0\n`;
+
+test.for([
+  ['kernel.kexec_load_disabled', {}, 'until its next boot'],
+  ['net.ipv6.conf.eth0.disable_ipv6', {}, 'addresses and routes of eth0'],
+  ['net.ipv6.conf.default.disable_ipv6', {}, undefined],
+  ['net.ipv6.conf.all.forwarding', {}, undefined],
+  ['net.ipv6.conf.all.forwarding', { '/proc/net/ipv6_route': advertised }, 'advertised on eth0'],
+  [
+    'net.ipv6.conf.all.forwarding',
+    { '/proc/net/ipv6_route': advertised, '/proc/sys/net/ipv6/conf/eth0/accept_ra': '2' },
+    undefined,
+  ],
+])('whether setting %s to 1 can be undone (%#)', ([key, files, said]) => {
+  const node = bootNode({ files: { [sysctlPath(key)]: '0\n', ...files } });
+  const { status, findings } = proposal(node, { kernel: { sysctl: { [key]: 1 } } }, { disrupt: false });
+  expect([status, findings[1]?.message]).toEqual(
+    said ? ['blocked', expect.stringContaining(said)] : ['changed', undefined],
+  );
 });

@@ -17,7 +17,7 @@ export interface ModelledPod {
   sandbox?: string | false;
   restarts?: number;
   sandboxRestarts?: number;
-  /** Of its container, which is named after `program`. The node's clock says 60. */
+  /** Of its container, which is named after `program`. */
   createdAt?: number;
   program?: string;
   /** False for a pod that the cluster does not have. */
@@ -118,7 +118,6 @@ export const MACHINE: { files: Disk; programs: Programs } = {
   programs: {
     'stat --file-system': `${2 ** 20} ${100 * 2 ** 10} ${30 * 2 ** 10} 1000000 900000`,
     local_addresses: lines('127.0.0.1', '192.0.2.10', '20010db8000000000000000000000010'),
-    'date \\+%s': '60',
   },
 };
 

@@ -9,6 +9,7 @@ export interface Item {
   mode?: number;
   owner?: string;
   changedAt?: number;
+  names?: number;
 }
 
 /** A string is a file's content, and null is no file. Parent directories are implied. */
@@ -71,6 +72,7 @@ export function fileTree(disk: Disk): FileTree {
       owner: target?.owner ?? '0:0',
       changedAt: Math.max(own.changedAt ?? 0, target?.changedAt ?? 0),
       identity: real,
+      names: target?.names,
       bytes: target?.content === undefined ? undefined : Buffer.from(target.content),
     };
   }

@@ -1,5 +1,6 @@
 // Runs as a node's journal holds them.
 import { runRecord } from '../../src/engine/run-record.ts';
+import { undoScript } from '../../src/engine/undo-script.ts';
 import { type JournalEntry, runFolder } from '../../src/model/journal.ts';
 import { allFiles } from '../../src/model/plan.ts';
 import type { Spec } from '../../src/model/spec.ts';
@@ -45,6 +46,7 @@ export function committed(node: Node, spec: Spec, permissions = {}): Node {
   });
   const folder = {
     'run.json': JSON.stringify(runRecord(run, spec, plan, node)),
+    'undo.sh': undoScript(run.id, plan, node, { confirmSeconds: 180, verifySeconds: 180 }),
     status: 'committed\n',
     number: `${number}\n`,
     ...Object.fromEntries(backups),

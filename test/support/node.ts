@@ -39,7 +39,7 @@ const STOPPED = { activeState: 'inactive', pid: 0 };
 
 function stoppedService(name: string): Service {
   const idle = { invocation: '', restarts: 0, startedAtUptime: 0, needsReload: false };
-  return { name, loadState: 'loaded', ...STOPPED, ...idle };
+  return { name, id: name, loadState: 'loaded', ...STOPPED, ...idle };
 }
 
 /** The node with parts of its live state replaced. */
@@ -59,10 +59,10 @@ function stored(node: Node, files: Disk): Node {
   const uptime = node.system.uptime + 1;
   const stamped = Object.entries(files).map(([path, item]) => [
     path,
-    item === null ? null : { ...itemOf(item), changedAt: uptime },
+    item === null ? null : { changedAt: node.system.now + 1, ...itemOf(item) },
   ]);
   const disk = { ...node.disk, ...Object.fromEntries(stamped) };
-  return { ...withLive(node, { system: { uptime } }), disk, files: fileTree(disk) };
+  return { ...withLive(node, { system: { uptime, now: node.system.now + 1 } }), disk, files: fileTree(disk) };
 }
 
 /** The node after someone changed files under the running daemons. */
@@ -153,6 +153,8 @@ function perform(node: Node, operation: Operation): Node {
     }
     case 'discard-checkpoint':
       return edited(node, { [operation.path]: null });
+    case 'restamp-file':
+      return stored(node, { [operation.path]: { ...itemOf(node.disk[operation.path]), changedAt: node.system.now } });
     case 'load-module':
       return stored(node, { [`/sys/module/${operation.module.replaceAll('-', '_')}/initstate`]: 'live\n' });
     case 'set-sysctl':
@@ -190,6 +192,7 @@ export function bootNode(options: NodeOptions = {}): Node {
       cgroupVersion: options.cgroupVersion ?? 2,
       swapIsOn: liveSwap(tree).length > 0,
       uptime: 0,
+      now: 0,
       podCgroups: [],
       kubelet: stoppedService(KUBELET),
       containerd: stoppedService(CONTAINERD),

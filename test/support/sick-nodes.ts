@@ -184,7 +184,7 @@ export const SICK_NODES: Record<string, SickNode> = {
         'After,.* iscsi.service': lines('StateChangeTimestampMonotonic=10000000'),
         'last_logged kubelet.* Timeout': `Timeout waiting for systemd to create ${SLICE}`,
       },
-    }), { system: { uptime: 500 } }),
+    }), { system: { uptime: 500, now: 500 } }),
     found: '!systemd-job-stuck >!pod-slice-timeout', at: '/etc/systemd/system/data.mount:2' },
   'a pod hierarchy is missing on v1': { node: booted({ ...V1_CGROUPS, '/sys/fs/cgroup/pids/kubepods.slice': null }, { cgroupVersion: 1 }),
     found: '!pod-hierarchy-missing', at: '/sys/fs/cgroup/pids' },
@@ -210,6 +210,10 @@ export const SICK_NODES: Record<string, SickNode> = {
     found: 'cluster-not-checked' },
   'a serving certificate that nobody approved': { node: booted(configured('serverTLSBootstrap: true')),
     found: 'kubectl-logs-broken', at: `${KUBELET_CONFIG}:4` },
+
+  'a kubelet between two crashes': {
+    node: () => withLive(withKubeletUnit({ restarts: 7 }, { 'UNIT=kubelet.service MESSAGE_ID': lines('[  400.0] a', '[  460.0] b') }), { system: { uptime: 500, now: 500 } }),
+    found: '!unit-crash-looping' },
 
   'a flag that the upgrade removes': { node: booted(extraArgs('--pod-infra-container-image=pause'), { containerd: '2.2.0' }), upgrade: 35,
     found: '!upgrade-flag-removed', at: `${EXTRA_ARGS}:2` },

@@ -32,7 +32,8 @@ function dueAtEveryStart({ before }: Proposal): Effect[] {
 function undeclared(proposal: Proposal, daemon: string, differences: Difference[]): Finding[] {
   const managed = keysOf([...proposal.settings, ...proposal.withdrawn]);
   return differences
-    .filter(({ key = '', effects }) => !managed.includes(key) && !effects.includes('cgroup-driver'))
+    .filter(({ key = '', source }) => !managed.includes(key) && !managed.includes(`files.${source?.file}`))
+    .filter(({ effects }) => !effects.includes('cgroup-driver'))
     .map((difference) => {
       const { what, source } = difference;
       const message = `Restarting ${daemon} also changes ${what}${source ? ` (${where(source)})` : ''}, which is not declared.`;

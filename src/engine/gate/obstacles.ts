@@ -16,10 +16,12 @@ import {
   runtimeDriverSource,
 } from '../../facts/cgroup-drivers.ts';
 import { kubeletDifferences } from '../../facts/differences.ts';
+import { lastingEffectOf } from '../../facts/kernel/sysctl-effects.ts';
 import { rejectionOf } from '../../facts/kubelet/rehearsal.ts';
 import { CONTAINERD, KUBELET } from '../../facts/system.ts';
 import { quoteValue } from '../../formats/redact.ts';
-import { error, type Finding, where } from '../../model/finding.ts';
+import { error, type Finding, warning, where } from '../../model/finding.ts';
+import { describeOperation } from '../../model/plan.ts';
 import { keysOf, type Setting } from '../../model/setting.ts';
 import type { Proposal } from './proposal.ts';
 
@@ -90,6 +92,17 @@ export function kubeletRejection({ plan, after }: Proposal): Finding[] {
   if (!said) return [];
   const message = `The node's kubelet rejects the new configuration, in a trial that changed nothing. It said: ${said}`;
   return [error('kubelet-rejects-config', { message, remedy: 'Correct that value, and try again.' })];
+}
+
+export function lastingEffects({ plan, before }: Proposal): Finding[] {
+  return plan.actions.flatMap((action) => {
+    const effect = action.kind === 'set-sysctl' && lastingEffectOf(before, action);
+    if (!effect) return [];
+    return warning('sysctl-not-undoable', {
+      message: `The plan would ${describeOperation(action)}, and no undo can take all of that back: ${effect}.`,
+      remedy: 'See that the node can do without it. It counts as a change that disrupts pods.',
+    });
+  });
 }
 
 /** Such as what a withdrawn setting had mended. A fault with no file is about the processes, which are yet to change. */

@@ -43,10 +43,10 @@ function restartsOf({ static: isStatic, sandbox, inCluster }: Pod): number {
 }
 
 /** Whether a container of the pod has restarted at least `times`, and last within `seconds`. Reboots do not count. */
-function restartedLately({ questions }: Facts, { sandbox }: Pod, times: number, seconds: number): boolean {
+function restartedLately({ system }: Facts, { sandbox }: Pod, times: number, seconds: number): boolean {
   const least = times + (sandbox?.restarts ?? 0);
   return (sandbox?.containers ?? []).some(
-    ({ restarts, createdAt }) => restarts >= least && Number(questions.ask('date', '+%s').text) - createdAt < seconds,
+    ({ restarts, createdAt }) => restarts >= least && system.now - createdAt < seconds,
   );
 }
 

@@ -1,7 +1,7 @@
 // What sets a sysctl at boot, and what `sysctl --system` would set. The two read different files.
 import { activeLines } from '../../formats/disabled-lines.ts';
 import { globToRegExp } from '../../formats/glob.ts';
-import { dottedKey, sysctlPath, sysctlValue } from '../../formats/sysctl.ts';
+import { dottedKey, sysctlNames, sysctlPath, sysctlValue } from '../../formats/sysctl.ts';
 import type { Source } from '../../model/finding.ts';
 import type { FileTree } from '../file-tree.ts';
 import { configDirectories, dropIns } from '../systemd/drop-ins.ts';
@@ -63,13 +63,28 @@ function globMatches(glob: string, key: string): boolean {
 }
 
 /** A glob skips a key that any line names, even an earlier one. A bare `-key` or `-glob` takes back its own kind. */
-export function winnerOf(assignments: Line[], key: string): SysctlAssignment | undefined {
+function winnerByName(assignments: Line[], key: string): Line | undefined {
   const named = assignments.filter((line) => line.key === key);
   const reaches = (line: Line): boolean =>
     line.key === key || (globMatches(line.key, key) && !named.some(({ rooted }) => rooted === line.rooted));
   return assignments.findLast(
     (line, at) => reaches(line) && !assignments.slice(at).some((later) => later.key === line.key && isBare(later)),
   );
+}
+
+/** systemd writes a key where it got its value: a later line that repeats the value does not move it. */
+function turnOf(assignments: Line[], winner: Line): number {
+  const earlier = assignments.slice(0, assignments.indexOf(winner));
+  const overridden = earlier.findLastIndex(({ key, value }) => key === winner.key && value !== winner.value);
+  return assignments.findIndex(({ key }, at) => at > overridden && key === winner.key);
+}
+
+/** Of a key that has two names, the one that is written last. */
+export function winnerOf(assignments: Line[], key: string): SysctlAssignment | undefined {
+  const winners = sysctlNames(key).flatMap((name) => winnerByName(assignments, name) ?? []);
+  const setting = winners.filter((winner) => !isBare(winner));
+  if (setting.length < 2) return setting[0] ?? winners[0];
+  return setting.sort((a, b) => turnOf(assignments, a) - turnOf(assignments, b)).at(-1);
 }
 
 /** Undefined for a key that this kernel lacks, or that is only a trigger. */

@@ -1,5 +1,5 @@
 // What the running kubelet uses. Root on a worker may not read /configz, so its configuration is worked out
-// from the inputs that it started with: either they are unchanged, or a run wrote down what they gave.
+// from the inputs that it started with: either a run wrote down what they gave, or they are unchanged.
 
 import { type ConfigKey, lookUp, nameOf, splitField } from '../../formats/kubelet/config-keys.ts';
 import { FIELDS } from '../../formats/kubelet/fields.ts';
@@ -12,8 +12,10 @@ import type { FileTree } from '../file-tree.ts';
 import type { NodeFiles } from '../node-files.ts';
 import type { Reader } from '../reader.ts';
 import { resolveRecords } from '../records.ts';
+import { ageByClock } from '../started.ts';
 import { KUBELET, type System } from '../system.ts';
 import { hasSpecifier } from '../systemd/command.ts';
+import { crashesCommand, crashesIn, crashInterval } from '../systemd/crashes.ts';
 import { findProgram, versionIn } from '../systemd/program.ts';
 import { complaintIn, readComplaint, startedAt } from '../systemd/service.ts';
 import { plainValues, resolveUnit } from '../systemd/unit.ts';
@@ -38,14 +40,16 @@ export interface LiveKubelet {
   installed: InstalledKubelet;
   process?: KubeletProcess;
   healthy: boolean;
+  /** It is healthy between two crashes. */
+  crashLooping?: boolean;
   /** Its own words, where it is not healthy. */
   complaint?: string;
 }
 
-export function liveConfigValue({ process, healthy }: LiveKubelet, key: ConfigKey): Live<Json> {
+export function liveConfigValue({ process, healthy, crashLooping }: LiveKubelet, key: ConfigKey): Live<Json> {
   if (!process) return observed(null);
   // A kubelet that is not healthy may be about to exit over this very value.
-  if (!healthy) return UNKNOWN;
+  if (!healthy || crashLooping) return UNKNOWN;
   const value = process.config ? lookUp(process.config, key) : process.decidedAbove?.get(nameOf(key));
   return value === undefined ? UNKNOWN : inferred(value);
 }
@@ -70,20 +74,20 @@ function decidedAboveMainFile({ values, sources, dropIns }: KubeletConfig): Map<
 }
 
 function startingInputs(files: FileTree, system: System, process: KubeletProcess): KubeletProcess {
-  const started = startedAt(files, system.kubelet) ?? -Infinity;
   const unchanged = (paths: string[]): boolean =>
-    paths.every((path) => (files.stat(path)?.changedAt ?? Infinity) <= started);
+    paths.every((path) => ageByClock(files, system, system.kubelet, path) === 'before-start');
   const record = resolveRecords(files).started?.kubelet;
   const recorded = record?.invocation === system.kubelet.invocation ? record : undefined;
   const config = resolveConfig(files, process.flags, process.minor);
   const sameDropIns = unchanged([...config.directories, ...config.dropIns]);
-  const known = sameDropIns && unchanged(config.mainFile ? [config.mainFile] : []) ? config.values : recorded?.config;
+  const sameFiles = sameDropIns && unchanged(config.mainFile ? [config.mainFile] : []);
+  const known = recorded?.config ?? (sameFiles ? config.values : undefined);
   const unit = resolveUnit(files, KUBELET);
   return {
     ...process,
     config: known,
     decidedAbove: !known && sameDropIns ? decidedAboveMainFile(config) : undefined,
-    unit: unchanged(unit.inputs) && !system.kubelet.needsReload ? plainValues(unit) : recorded?.unit,
+    unit: recorded?.unit ?? (unchanged(unit.inputs) && !system.kubelet.needsReload ? plainValues(unit) : undefined),
   };
 }
 
@@ -152,5 +156,14 @@ export async function readKubelet(reader: Reader, nodeFiles: NodeFiles, system: 
     system.kubelet.pid !== 0 && answers(reader, USUAL_HEALTHZ),
   ]);
   const healthy = process !== undefined && (await isHealthy(reader, nodeFiles, system, process, usualUrlAnswers));
-  return { installed, process, healthy, complaint: healthy ? undefined : await readComplaint(reader, system.kubelet) };
+  const crashes =
+    healthy && system.kubelet.restarts > 1 ? (await reader.ask(...crashesCommand(system.kubelet))).text : '';
+  const crashLooping = crashInterval(crashesIn(crashes), system.uptime) !== undefined;
+  return {
+    installed,
+    process,
+    healthy,
+    crashLooping,
+    complaint: healthy ? undefined : await readComplaint(reader, system.kubelet),
+  };
 }

@@ -4,7 +4,10 @@ import type { FileTree } from '../file-tree.ts';
 import type { Reader } from '../reader.ts';
 
 export interface Service {
+  /** As it was asked for, which may be an alias. */
   name: string;
+  /** Its own name. */
+  id: string;
   loadState: string;
   /** `activating` for one that crashes in a loop: with Restart=always it is never `failed`. */
   activeState: string;
@@ -24,7 +27,7 @@ export interface Service {
 }
 
 const PROPERTIES =
-  'LoadState,ActiveState,MainPID,InvocationID,NRestarts,ExecMainStartTimestampMonotonic,NeedDaemonReload,Type,WantedBy,RequiredBy';
+  'Id,LoadState,ActiveState,MainPID,InvocationID,NRestarts,ExecMainStartTimestampMonotonic,NeedDaemonReload,Type,WantedBy,RequiredBy';
 
 export function showCommand(names: string[]): string[] {
   return ['systemctl', 'show', `--property=${PROPERTIES}`, '--', ...names];
@@ -41,6 +44,7 @@ export function servicesIn(text: string, names: string[]): Service[] {
     const property = (name: string): string => new RegExp(`^${name}=(.*)$`, 'm').exec(block)?.[1] ?? '';
     return {
       name: names[index] ?? '',
+      id: property('Id') || (names[index] ?? ''),
       loadState: property('LoadState'),
       activeState: property('ActiveState'),
       pid: Number(property('MainPID')),
@@ -63,8 +67,8 @@ export function startMarkerOf(unit: string): string {
  * When the service started, on the clock that stamps files. systemd makes this link just before it forks;
  * the timestamps of `systemctl show` are too coarse to tell a write from the restart that followed it.
  */
-export function startedAt(files: FileTree, { name, invocation }: Service): number | undefined {
-  const marker = files.stat(startMarkerOf(name));
+export function startedAt(files: FileTree, { id, invocation }: Service): number | undefined {
+  const marker = files.stat(startMarkerOf(id));
   return marker?.link?.endsWith(`/${invocation}`) ? marker.changedAt : undefined;
 }
 
@@ -87,11 +91,11 @@ export function complaintIn(output: string): string {
   return redact((line ?? '').replace(/^[EF]\d{4} [\d:.]+ +\d+ \S+\] |^time="[^"]*" /, '').slice(0, 4000));
 }
 
-export function journalCommand({ name, invocation, restarts }: Service): string[] {
+export function journalCommand({ id, invocation, restarts }: Service): string[] {
   // Old kubelets follow the fatal line with a dump of every goroutine.
   const options = ['--quiet', '--all', '--output=cat', '--lines=3000'];
   // In a crash loop the newest process may not have come to its error yet.
-  const match = restarts > 0 ? ['--boot', `_SYSTEMD_UNIT=${name}`] : [`_SYSTEMD_INVOCATION_ID=${invocation}`];
+  const match = restarts > 0 ? ['--boot', `_SYSTEMD_UNIT=${id}`] : [`_SYSTEMD_INVOCATION_ID=${invocation}`];
   return ['journalctl', ...options, ...match];
 }
 

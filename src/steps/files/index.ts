@@ -1,14 +1,15 @@
 // The operator's own files, and the units that read them.
 import { isDeepStrictEqual } from 'node:util';
 import type { Facts } from '../../facts/facts.ts';
-import { hasFailed, serviceOf } from '../../facts/services.ts';
+import { faultOf, serviceOf } from '../../facts/services.ts';
+import { ageOf } from '../../facts/started.ts';
 import { CONTAINERD, KUBELET } from '../../facts/system.ts';
 import { startedAt } from '../../facts/systemd/service.ts';
 import { digestOf } from '../../formats/digest.ts';
 import { HIDDEN } from '../../formats/redact.ts';
 import { Refusal } from '../../model/finding.ts';
 import type { Intent } from '../../model/plan.ts';
-import { judge, observed, type Setting } from '../../model/setting.ts';
+import { judge, type Live, observed, type Setting, UNKNOWN } from '../../model/setting.ts';
 import type { FileSpec } from '../../model/spec.ts';
 import type { WholeFile } from '../../model/state.ts';
 import { repeatOnOldFiles, restartContainerd, restartKubelet } from '../restarts.ts';
@@ -31,21 +32,20 @@ function fileSetting(path: string, file: FileSpec, facts: Facts): Setting {
 }
 
 /** Where `unit` stands to a file that it reads. */
-function stateOf(unit: string, path: string, facts: Facts): string {
+function stateOf(unit: string, path: string, facts: Facts): Live<string> {
   const service = serviceOf(facts, unit);
-  const started = startedAt(facts.files, service);
-  const changedAt = facts.files.stat(path)?.changedAt ?? 0;
-  if (unit === KUBELET && facts.next.kubelet.awaitingJoin) return NOT_RUNNING;
-  if (hasFailed(service)) return 'failed';
-  if (!started) return NOT_RUNNING;
-  return changedAt <= started ? CURRENT : 'older than the file';
+  const [running, age] = [startedAt(facts.files, service), ageOf(facts, service, path)];
+  if (service.id === KUBELET && facts.next.kubelet.awaitingJoin) return observed(NOT_RUNNING);
+  const fault = faultOf(facts, service);
+  if (fault || !running) return observed(fault ?? NOT_RUNNING);
+  return age === 'unknown' ? UNKNOWN : observed(age === 'before-start' ? CURRENT : 'older than the file');
 }
 
 function restartSetting(path: string, unit: string, facts: Facts): Setting {
   const setting = judge({
     path: ['files', path, 'restart', unit],
     wanted: CURRENT,
-    live: observed(stateOf(unit, path, facts)),
+    live: stateOf(unit, path, facts),
     next: CURRENT,
     // What does not run reads the file when it starts.
     satisfies: (actual) => actual === CURRENT || actual === NOT_RUNNING,
@@ -53,14 +53,14 @@ function restartSetting(path: string, unit: string, facts: Facts): Setting {
   return { ...setting, pending: false };
 }
 
-function restart(unit: string, path: string, { spec, before, after }: Change): Intent[] {
+function restart(name: string, path: string, { spec, before, after }: Change): Intent[] {
+  const { id: unit, loadState, needsReload } = serviceOf(before, name);
   const reasons = [`files.${path}`];
   if (unit === KUBELET) return restartKubelet(after, reasons);
   if (unit === CONTAINERD) return restartContainerd(after, reasons);
   // An instance, a@b.service, has the file of its template, a@.service.
   const ownFile = `/etc/systemd/system/${unit.replace(/@.*\./, '@.')}`;
   const [wasThere, isThere] = [before, after].map(({ files }) => files.stat(ownFile) !== undefined);
-  const { loadState, needsReload } = serviceOf(before, unit);
   if (isThere || (loadState === 'loaded' && !wasThere)) {
     const reload: Intent[] = needsReload ? [{ kind: 'reload-systemd', reasons }] : [];
     return [...reload, { kind: 'restart-unit', unit, reasons }];
@@ -70,6 +70,20 @@ function restart(unit: string, path: string, { spec, before, after }: Change): I
   if (!spec.files?.[path]) return [];
   const message = `${path} is to restart ${unit}, which is ${loadState} on this node.`;
   throw new Refusal('unit-unavailable', { message, remedy: 'Check the name, or install the unit first.' });
+}
+
+/** Throws `Refusal` for two names of one file. */
+function byRealPath({ files }: Facts, paths: string[]): Map<string, string> {
+  const names = new Map<string, string>();
+  for (const path of paths) {
+    const other = names.get(files.realPath(path));
+    if (other) {
+      const message = `${other} and ${path} are both under \`files\`, and on this node they are one file.`;
+      throw new Refusal('file-managed-twice', { message, remedy: 'Keep one of the two.', source: { file: path } });
+    }
+    names.set(files.realPath(path), path);
+  }
+  return names;
 }
 
 export const filesStep: Step = {
@@ -82,21 +96,25 @@ export const filesStep: Step = {
     ]),
 
   write({ files = {} }, facts, draft) {
+    const declared = byRealPath(facts, Object.keys(files));
     const earlier = previousSpec(facts).files ?? {};
+    const earlierNames = new Map(Object.keys(earlier).map((path) => [facts.files.realPath(path), path]));
     const replaced = facts.records.state?.replaced?.files ?? {};
     // A withdrawn file gives way to what it replaced, unless someone has edited it since.
     for (const [path, { content, sensitive }] of Object.entries(earlier)) {
       const old = replaced[path];
-      if (path in files || old === undefined || draft.files.read(path) !== content) continue;
+      if (declared.has(facts.files.realPath(path)) || old === undefined || draft.files.read(path) !== content) continue;
       draft.writeWhole(path, old?.content ?? null, { mode: old?.mode, owner: old?.owner, sensitive });
     }
     for (const [path, file] of Object.entries(files)) {
       const wanted = wantedFile(facts, path, file);
       refuseUnknownOwner(path, wanted);
-      const sensitive = file.sensitive || earlier[path]?.sensitive;
+      const earlierName = earlierNames.get(facts.files.realPath(path)) ?? path;
+      const sensitive = file.sensitive || earlier[earlierName]?.sensitive;
       draft.writeWhole(path, file.content, { mode: wanted.mode, owner: wanted.owner, sensitive });
-      const old = replaced[path] === undefined ? fileOnNode(facts, path) : replaced[path];
-      draft.replaced.files = { ...draft.replaced.files, [path]: old };
+      draft.replaced.files ??= {};
+      draft.replaced.files[path] =
+        replaced[earlierName] === undefined ? fileOnNode(facts, path) : replaced[earlierName];
     }
   },
 
@@ -119,6 +137,6 @@ export const filesStep: Step = {
     // A unit that was stopped with its withdrawn unit file has to run again. The kubelet is stopped only for a while.
     const reversed = (action: Intent): Intent =>
       action.kind === 'stop-unit' && action.unit !== KUBELET ? { ...action, kind: 'restart-unit' } : action;
-    return repeatOnOldFiles(actions.map(reversed), before);
+    return repeatOnOldFiles(actions.map(reversed).reverse(), before);
   },
 };
