@@ -20,6 +20,10 @@ export class Random {
     return this.next() < probability;
   }
 
+  below(limit: number): number {
+    return Math.floor(this.next() * limit);
+  }
+
   pick<T>(choices: readonly T[]): T {
     return choices[Math.floor(this.next() * choices.length)] as T;
   }

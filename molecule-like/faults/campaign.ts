@@ -1,4 +1,4 @@
-// Breaks one run at every point between two of its primitives. See docs/faults.md.
+// Breaks generated runs at one point each, and one fixed run at every point. See docs/faults.md.
 import { parseArgs } from 'node:util';
 import fc from 'fast-check';
 import pLimit from 'p-limit';
@@ -6,12 +6,16 @@ import { SEED } from '../../test/support/seed.ts';
 import type { Guest } from '../lab/guest.ts';
 import { LabNode } from '../lab/node.ts';
 import { Vm } from '../lab/vm.ts';
+import { generate } from './generated/generate.ts';
+import { createSite, FalseOk, MixedState, runGenerated } from './generated/trial.ts';
+import { Ledger, type Result } from './ledger.ts';
 import { NEEDS_KERNEL, prepare } from './subject.ts';
-import { type Fault, inUndo, type Reference, runTrial, type Trial, takeReference } from './trial.ts';
+import { type Fault, inUndo, runTrial, type Trial, takeReference } from './trial.ts';
 
 const { values: options } = parseArgs({
   options: {
-    on: { type: 'string', default: 'containers,vms' },
+    on: { type: 'string', default: 'generated,containers,vms' },
+    trials: { type: 'string', default: '300' },
     sample: { type: 'string' },
     seed: { type: 'string', default: `${SEED}` },
     'power-cuts': { type: 'string', default: '16' },
@@ -86,27 +90,68 @@ async function onFreshNode<T>({ create }: Series, use: (node: LabNode<Guest>) =>
 const describe = ({ fault, points }: Trial): string =>
   `${fault} at ${points.length > 1 ? `${points.length} points from ` : ''}${points[0]}`;
 
-async function attempt(series: Series, trial: Trial, reference: Reference): Promise<string> {
+const ledger = new Ledger();
+const FAILURES = ['MIXED', 'FALSE-OK', 'FAILED'];
+
+async function attempt(named: Omit<Result, 'end'>, work: () => Promise<string>): Promise<void> {
   const start = Date.now();
-  const end = await onFreshNode(series, (node) => runTrial(node, trial, reference)).catch((cause: Error) => {
-    console.error(`${describe(trial)}: ${cause.message}`);
-    process.exitCode = 1;
-    return 'FAILED';
+  const end = await work().catch((cause: Error) => {
+    console.error(`${named.trial}: ${cause.message}`);
+    return cause instanceof MixedState ? 'MIXED' : cause instanceof FalseOk ? 'FALSE-OK' : 'FAILED';
   });
-  console.log(`${end.padEnd(6)} ${`${Math.round((Date.now() - start) / 1000)} s`.padStart(5)}  ${describe(trial)}`);
-  return `${trial.fault}: ${end}`;
+  ledger.add({ ...named, end });
+  console.log(
+    `${end.padEnd(9)} ${`${Math.round((Date.now() - start) / 1000)} s`.padStart(5)}  ${named.trial}, ${named.fault}`,
+  );
 }
 
-for (const series of SERIES.filter(({ name }) => options.on.split(',').includes(name))) {
+async function runFixed(series: Series): Promise<void> {
+  const { name } = series;
   const reference = await onFreshNode(series, takeReference);
   const all = series.trials(reference.points).filter((trial) => new RegExp(options.only).test(describe(trial)));
   const trials = options.sample ? spread(all, Number(options.sample)) : all;
   const undoPoints = reference.points.filter(inUndo).length;
-  console.log(
-    `${series.name}: ${reference.points.length} points, ${undoPoints} of them in the undo; ${trials.length} trials, with --seed ${options.seed}`,
+  console.log(`${name}: ${reference.points.length} points, ${undoPoints} of them in the undo; ${trials.length} trials`);
+  await pLimit(series.atOnce).map(
+    trials.filter((trial) => !ledger.has(name, describe(trial))),
+    (trial) =>
+      attempt({ series: name, trial: describe(trial), fault: trial.fault }, () =>
+        onFreshNode(series, (node) => runTrial(node, trial, reference)),
+      ),
   );
-  const ends = await pLimit(series.atOnce).map(trials, (trial) => attempt(series, trial, reference));
   await Promise.all(idle.splice(0).map((node) => node.destroy()));
+}
+
+/** Until the ledger has as many trials as are asked for. Most of a trial is waiting, so many go at once. */
+async function runAllGenerated(): Promise<void> {
+  const [series, count] = ['generated', Number(options.sample ?? options.trials)];
+  const seeds = Array.from({ length: count }, (_, index) => `${Number(options.seed) + index}`)
+    .filter((seed) => !ledger.has(series, `seed ${seed}`))
+    .slice(0, Math.max(0, count - (options.sample ? 0 : ledger.of(series).length)));
+  await pLimit(5).map(seeds, (seed) => {
+    const trial = generate(seed);
+    return attempt({ series, trial: `seed ${seed}`, fault: trial.fault }, async () => {
+      const node = idle.pop() ?? (await createSite());
+      const { end, struck, edited } = await runGenerated(node, trial).catch(async (cause) => {
+        console.error(`seed ${seed}: ${JSON.stringify(trial)}\n${await node.lastWords()}`);
+        await node.destroy();
+        throw cause;
+      });
+      // After a foreign edit there is no rollback, and only that takes a kubelet's setting back.
+      if (edited && trial.declared.kubelet) await node.destroy();
+      else idle.push(node);
+      return struck ? end : `${end}, unstruck`;
+    });
+  });
+  await Promise.all(idle.splice(0).map((node) => node.destroy()));
+}
+
+console.log(`The seed is ${options.seed}. Results for the tree ${ledger.tree} are kept in ${ledger.file}.`);
+for (const name of options.on.split(',')) {
+  const series = SERIES.find((one) => one.name === name);
+  await (series ? runFixed(series) : runAllGenerated());
+  const ends = ledger.of(name).map(({ fault, end }) => `${fault}: ${end}`);
   for (const end of [...new Set(ends)].sort())
-    console.log(`${series.name}, ${end}: ${ends.filter((other) => other === end).length}`);
+    console.log(`${name}, ${end}: ${ends.filter((other) => other === end).length}`);
+  if (ledger.of(name).some(({ end }) => FAILURES.includes(end))) process.exitCode = 1;
 }

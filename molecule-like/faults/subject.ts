@@ -9,7 +9,7 @@ export const TAP = '/run/lab-tap';
 export const FAIL_VERIFY = `${TAP}/fail-verify`;
 export const KERNEL_WORD = 'psi=1';
 /** The points that a container, with no kernel of its own, does not have. */
-export const NEEDS_KERNEL = /module|modprobe|swap_off|\.swap$|grub|default-changed|reboot-required/;
+export const NEEDS_KERNEL = /module|modprobe|swap-site|\.swap$|grub|default-changed|reboot-required/;
 
 const TAPPED = ['lab-point', 'sh', 'rm', 'ln', 'rmdir', 'tee', 'timeout', 'curl'];
 
@@ -28,11 +28,15 @@ export function declaration(hasKernel: boolean): JsonObject {
   };
 }
 
-export async function prepare(node: LabNode<Guest>): Promise<void> {
+export async function installTap(node: LabNode<Guest>): Promise<void> {
   const tap = await readFile(join(import.meta.dirname, 'tap.sh'), 'base64');
   await node.vm.sh(`
     echo ${tap} | base64 -d | install /dev/stdin /usr/local/lib/lab-tap
     for name in ${TAPPED.join(' ')}; do /usr/bin/ln -s ../lib/lab-tap /usr/local/sbin/$name; done`);
+}
+
+export async function prepare(node: LabNode<Guest>): Promise<void> {
+  await installTap(node);
   await node.run(import.meta.dirname);
 }
 

@@ -1,6 +1,7 @@
 #!/bin/dash
 # Stands in /usr/local/sbin under the names of a few programs, and passes every call on to the real one. It notes each
 # point between two primitives, and holds the run at those that are listed in $TAP/stops until the lab lets it go on.
+# A point is listed by its label, or by its number, as `run 3` or `undo 2`.
 TAP=/run/lab-tap
 program=${0##*/}
 
@@ -8,7 +9,7 @@ point() {
   label=$(echo "$1" | sed -E 's/[0-9]{8}[Tt][0-9]{6}[Zz]-[0-9a-f]{4}/RUN/g')
   ! grep -qsxF -- "$label" "$TAP/points" || return 0
   echo "$label" >>"$TAP/points"
-  grep -qsxF -- "$label" "$TAP/stops" || return 0
+  grep -qsxF -e "$label" -e "${label%%:*} $(grep -c "^${label%%:*}:" "$TAP/points")" "$TAP/stops" || return 0
   echo "$label" >"$TAP/held"
   read -r _ <"$TAP/go"
 }
@@ -31,7 +32,7 @@ case "$program $*" in
   'rm -f '*/sysinit.target.wants/*) if in_undo; then point 'undo: close'; elif [ -d "$TAP" ]; then point 'run: close'; fi ;;
   # The undo script's primitives, each by the first program with which it changes something.
   'rm -f -- '*.provision-new | 'rm -f -- '*_state | 'ln '*/statuses/* | 'rmdir --'* | 'tee '* | 'timeout '*[0-9]0' modprobe '* | \
-    'timeout 150 '* | 'timeout 300 '* | 'timeout 30 systemctl kill '*)
+    'timeout '*' systemctl restart '* | 'timeout '*' systemctl st'[oa]* | 'timeout 150 '* | 'timeout 300 '* | 'timeout 30 systemctl kill '*)
     ! in_undo || point "undo: $program $*"
     ;;
   'curl '*/StopContainer) ! in_undo || point 'undo: stop the pods' ;;

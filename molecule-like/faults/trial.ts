@@ -7,6 +7,7 @@ import type { LabNode } from '../lab/node.ts';
 import { until } from '../lab/poll.ts';
 import { reportOf, startProvision, withInventory } from '../lab/provision.ts';
 import { Vm } from '../lab/vm.ts';
+import { differences } from './generated/judge.ts';
 import { declaration, FAIL_VERIFY, KERNEL_WORD, removeTap, type State, stateOf, TAP } from './subject.ts';
 
 export type Fault = 'controller killed' | 'connection dropped' | 'undo script killed' | 'power cut';
@@ -27,7 +28,7 @@ type Node = LabNode<Guest>;
 const hasKernel = (node: Node): boolean => node.vm instanceof Vm;
 export const inUndo = (point: string): boolean => point.startsWith('undo: ') || point === 'run: undo_run';
 
-async function armTap(node: Node, stops: string[], failVerify: boolean): Promise<void> {
+export async function armTap(node: Node, stops: string[], failVerify: boolean): Promise<void> {
   await node.vm.sh(`
     rm -rf ${TAP}; mkdir ${TAP}; mkfifo ${TAP}/held ${TAP}/go
     printf '%s\\n' ${shellCommand(stops)} >${TAP}/stops
@@ -39,23 +40,12 @@ async function applyUnbroken(node: Node, ...statuses: string[]): Promise<void> {
   assert(statuses.includes(status), output);
 }
 
-function differences(actual: State, expected: State): string[] {
-  const [has, wants] = [actual, expected].map((state) => new Set(Object.values(state).flat())) as [
-    Set<string>,
-    Set<string>,
-  ];
-  return [
-    ...[...has].filter((line) => !wants.has(line)).map((line) => `+ ${line}`),
-    ...[...wants].filter((line) => !has.has(line)).map((line) => `- ${line}`),
-  ];
-}
-
 /** Pods come back in their own time, so the node is asked more than once. */
 async function endsAs(node: Node, expected: State): Promise<void> {
   let faults: string[] = [];
   const matches = async (): Promise<boolean> => {
     faults = await stateOf(node, hasKernel(node)).then(
-      (state) => differences(state, expected),
+      (state) => differences(Object.values(state).flat(), Object.values(expected).flat()),
       (cause) => [`${cause}`],
     );
     return faults.length === 0;
@@ -79,7 +69,7 @@ export async function takeReference(node: Node): Promise<Reference> {
   return { old, new: fresh, points: [...(await passed()), ...backwards] };
 }
 
-async function inject(fault: Fault, node: Node, controller: ProcessPromise): Promise<void> {
+export async function inject(fault: Fault, node: Node, controller: ProcessPromise): Promise<void> {
   const goOn = `echo >${TAP}/go`;
   if (fault === 'connection dropped')
     return void (await node.vm.sh(`until pids=$(pgrep -u ops -x sshd); do sleep 1; done; kill $pids; ${goOn}`));
@@ -92,6 +82,13 @@ async function inject(fault: Fault, node: Node, controller: ProcessPromise): Pro
   controller.child?.kill('SIGKILL');
   await controller;
   await (node.vm instanceof Vm && fault === 'power cut' ? node.vm.cutPower() : node.vm.sh(goOn));
+}
+
+/** Until no controller and no undo is at work. */
+export function awaitQuiet(node: Node): Promise<void> {
+  const busy =
+    "pgrep -u ops -x sshd || pgrep -f 'undo[.]sh' || grep -qsxE 'open|undoing' /var/lib/provision/latest/status";
+  return node.vm.waitFor(`if pgrep -x flock || ${busy}; then exit 1; fi`, 600);
 }
 
 /** A request that has reached the node is still carried out when its controller dies, but not when the power does. */
@@ -124,9 +121,7 @@ export async function runTrial(node: Node, trial: Trial, reference: Reference): 
       controller.child?.kill('SIGKILL');
     }
   });
-  const busy =
-    "pgrep -u ops -x sshd || pgrep -f 'undo[.]sh' || grep -qsxE 'open|undoing' /var/lib/provision/latest/status";
-  await node.vm.waitFor(`if pgrep -x flock || ${busy}; then exit 1; fi`, 600);
+  await awaitQuiet(node);
   await removeTap(node);
   await endsAs(node, reference[expected]);
   if (fault === 'power cut') assert.equal((await node.cmdline()).includes(KERNEL_WORD), expected === 'new');

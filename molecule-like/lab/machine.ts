@@ -9,7 +9,7 @@ import { $ } from 'zx';
 
 export const LAB = import.meta.dirname;
 
-const CACHE = process.env.PROVISION_LAB_CACHE ?? join(homedir(), '.cache', 'provision-lab');
+export const CACHE = process.env.PROVISION_LAB_CACHE ?? join(homedir(), '.cache', 'provision-lab');
 
 /** Goes before a command that needs root. */
 export const asRoot: string[] = process.getuid?.() === 0 ? [] : ['sudo'];

@@ -15,7 +15,7 @@ write() {
 mmdebstrap --quiet --variant=apt --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' \
   --dpkgopt='path-exclude=/usr/share/locale/*' --dpkgopt='path-exclude=/usr/share/man/*' bookworm root --include="
   systemd systemd-sysv libpam-systemd dbus kmod procps util-linux iproute2
-  openssh-server sudo curl unattended-upgrades containerd runc busybox-static"
+  openssh-server sudo curl unattended-upgrades containerd runc busybox-static acl attr"
 
 chroot root useradd --create-home --shell /bin/bash ops
 echo 'ops ALL=(ALL) NOPASSWD: ALL' | write /etc/sudoers.d/ops
