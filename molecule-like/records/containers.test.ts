@@ -14,7 +14,8 @@ describe.concurrent('the journal', () => {
     onOwnNode(async (node, sh) => {
       const folder = '/etc/node-agent/policies.d/production';
       await sh(`${service('node-agent', 'ExecStart=/bin/sleep 1d')}
-      mkdir -p ${folder}; for n in $(seq 2200); do echo "v$n" >"${folder}/tenant-policy-$n.yaml"; done`);
+      mkdir -p ${folder}; for n in $(seq 2200); do echo "v$n" >"${folder}/tenant-policy-$n.yaml"; done
+      echo old >${folder}/tenant-policy-1.yaml`);
       const policy = (_, n) => [
         `${folder}/tenant-policy-${n + 1}.yaml`,
         { content: `v${n + 1}\n`, restart: ['node-agent'] },
@@ -28,6 +29,7 @@ describe.concurrent('the journal', () => {
       expect((await expectStatus(node.provision('history', {}), 'ok', 0)).runs).toMatchObject([{ id: run }]);
       await sh(`test "$(stat -c %s /var/lib/provision/started.json)" -lt ${2 ** 20}`);
       expect((await expectStatus(node.provision('rollback', {}), 'changed', 0)).undone).toEqual([run]);
+      expect(await sh(`cat ${folder}/tenant-policy-1.yaml`)).toBe('old');
     }),
   );
 

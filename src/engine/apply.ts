@@ -79,7 +79,7 @@ export async function apply(context: HostContext, handOver?: HandOver): Promise<
   } catch (cause) {
     // A refusal says that nothing was written.
     if (cause instanceof Refusal && !opened) throw cause;
-    const asBefore = nodeIsAsBefore(host.spec, plan, facts, record.before);
+    const asBefore = nodeIsAsBefore(host.spec, plan, facts, record);
     const reasons = await reasonsToUndo(cause, context, reader);
     return { ...outcome, run: run.id, ...(await undoOpenRun(context, open, asBefore, reasons)) };
   }

@@ -5,13 +5,14 @@ import { VITAL_CHECKS, VITAL_SIGN } from '../checks/index.ts';
 import { unitDirectiveSkipped } from '../checks/known/unit-directive-skipped.ts';
 import type { Facts } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
+import { wasReached } from '../facts/journal.ts';
 import { addressesOf } from '../facts/resources.ts';
 import { faultOf, serviceOf } from '../facts/services.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
 import { quoteValue } from '../formats/redact.ts';
 import { error, type Finding, where } from '../model/finding.ts';
 import type { Baseline, RunRecord } from '../model/journal.ts';
-import { allActions, allFiles, type Operation, type Plan, restartedUnits } from '../model/plan.ts';
+import { allActions, type Operation, type Plan, restartedUnits } from '../model/plan.ts';
 import { needsBoot, type Setting, withdrawn } from '../model/setting.ts';
 import type { Spec } from '../model/spec.ts';
 import { previousSpec } from '../steps/step.ts';
@@ -156,16 +157,17 @@ function runningAgain(before: Facts, operations: Operation[]): Pick<Expectation,
 }
 
 /** After the undo of an open run. */
-export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts, baseline: Baseline): Expectation {
+export function nodeIsAsBefore(spec: Spec, plan: Plan, before: Facts, record: RunRecord): Expectation {
   const operations = [...plan.undo, ...(plan.reboot ? [plan.reboot] : [])];
-  const paths = allFiles(plan).map(({ path }) => path);
+  const written = ({ files }: Facts): string[] =>
+    record.files.filter((_, number) => wasReached(files, record.id, number)).map(({ path }) => path);
   return {
     spec,
     ...runningAgain(before, operations),
-    fatal: (facts) => filesNotRestored(paths, before.files, facts),
+    fatal: (facts) => filesNotRestored(written(facts), before.files, facts),
     objections: (facts) => [
       ...regressions(outsetOf(before), facts, operations),
-      ...settingsNotRestored(settingsOf(spec, facts), baseline.settings),
+      ...settingsNotRestored(settingsOf(spec, facts), record.before.settings),
       ...addressesLost(plan, facts),
     ],
   };

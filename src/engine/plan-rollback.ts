@@ -8,7 +8,7 @@ import { BLS_ENV } from '../facts/boot/entries.ts';
 import { cgroupVersionOn, resolveBoot } from '../facts/boot/index.ts';
 import { type Facts, withFiles } from '../facts/facts.ts';
 import type { FileTree } from '../facts/file-tree.ts';
-import { refuseDamagedScript } from '../facts/journal.ts';
+import { refuseDamagedScript, wasReached } from '../facts/journal.ts';
 import { planRehearsal } from '../facts/kubelet/rehearsal.ts';
 import { resolveRecords } from '../facts/records.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
@@ -55,18 +55,12 @@ function editedSince(file: string, run: string, how: string, otherWay = ''): Pro
   };
 }
 
-/** The undo script leaves alone a file that the run never got to. Runs of the first release do not tell. */
-function wasReached(files: FileTree, { id, status }: JournalEntry, number: number): boolean {
-  const notes = `${runFolder(id)}/reached`;
-  return status === 'committed' || !files.stat(notes) || files.stat(`${notes}/file-${number}`) !== undefined;
-}
-
 /** The undo script puts a file in the place of what the run wrote. `sed -i` does that to a link, and people make links. */
 function refuseIfUnlinked(run: JournalEntry, files: FileTree): void {
   const problems = run.files.flatMap((file, number): Problem[] => {
     const { path, target } = file;
     const [entry, holds] = [files.stat(target), digestOf(files.read(target) ?? null)];
-    if (!lasts(file) || !wasReached(files, run, number)) return [];
+    if (!lasts(file) || !wasReached(files, run.id, number)) return [];
     if (files.read(path) !== files.read(target))
       return [editedSince(path, run.id, 'replaced', `: a link to ${target}`)];
     if (holds !== file.after) return [];
@@ -97,7 +91,7 @@ function withRunUndone(files: FileTree, run: JournalEntry): FileTree {
   let tree = files;
   for (const [number, file] of recorded.entries()) {
     const holds = digestOf(files.read(file.target) ?? null);
-    if (!lasts(file) || !wasReached(files, run, number) || (holds === file.before && holds !== file.after)) continue;
+    if (!lasts(file) || !wasReached(files, run.id, number) || (holds === file.before && holds !== file.after)) continue;
     const backup = `${runFolder(id)}/old/${number}`;
     const old = files.read(backup) ?? null;
     if (digestOf(old) !== file.before) {

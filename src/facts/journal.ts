@@ -48,6 +48,12 @@ export function refuseDamagedScript(files: FileTree, id: string): void {
   if (!/^#!\/bin\/sh\n[^\0]*\nfinish_undo\n$/.test(files.read(file) ?? '')) refuseDamaged({ id, file });
 }
 
+/** Whether a run got as far as its file of that number. Runs of the first release do not tell. */
+export function wasReached(files: FileTree, id: string, number: number): boolean {
+  const notes = `${runFolder(id)}/reached`;
+  return !files.stat(notes) || files.stat(`${notes}/file-${number}`) !== undefined;
+}
+
 function runIn(files: FileTree, id: string): { number: number; entry: JournalEntry } | DamagedRun | undefined {
   const path = (name: string): string => `${runFolder(id)}/${name}`;
   const [said, number = '', reason] = ['status', 'number', 'reason'].map((name) => files.read(path(name))?.trim());
