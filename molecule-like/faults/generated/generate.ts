@@ -26,6 +26,8 @@ export interface Generated {
   earlier?: Declared;
   declared: Declared;
   failVerify: boolean;
+  /** After a run that was undone. */
+  applyAgain: boolean;
   fault: (typeof FAULTS)[number];
   /** The tap's name for the point. */
   stop: string;
@@ -106,5 +108,6 @@ export function generate(seed: string): Generated {
     fault,
     stop: `${inUndo ? 'undo' : 'run'} ${1 + random.below(Math.floor(points))}`,
     edit: { path, content: random.pick(['theirs\n', declared.files[path].content]) },
+    applyAgain: random.chance(0.2),
   };
 }

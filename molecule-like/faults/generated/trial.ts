@@ -121,7 +121,7 @@ export async function runGenerated(node: Node, trial: Generated): Promise<Ending
   });
   await expectTrueCheck(node, trial);
   const end = committed ? 'new' : 'old';
-  if (edited) return { ...ending, end };
+  if (edited || !(committed || trial.applyAgain)) return { ...ending, end };
 
   if (!committed) await succeed(node, 'apply', declared).then(() => expectWhole(node, trial, asNew));
   await succeed(node, 'rollback', declared);
