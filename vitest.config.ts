@@ -43,7 +43,10 @@ export default defineConfig({
         test: {
           name: 'containers',
           include: ['molecule-like/*/containers.test.ts'],
-          fileParallelism: false,
+          // Much of a test is waiting.
+          maxWorkers: 3,
+          maxConcurrency: 3,
+          sequence: { groupOrder: 1 },
           testTimeout: 5 * MINUTE,
           hookTimeout: 5 * MINUTE,
         },

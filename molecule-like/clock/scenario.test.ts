@@ -16,8 +16,11 @@ describe('a clock that steps', () => {
   test('edits after it has gone back do not pass for older than the units', async () => {
     await node().vm.sh(`
       printf '[Service]\\nExecStart=/bin/sh -c "cp /etc/app.conf /run/app.live; exec sleep 1d"\\n' >/etc/systemd/system/app.service
-      echo old >/etc/app.conf; systemctl daemon-reload; systemctl start app
-      date -s "@$(($(stat -c %Z /run/systemd/units/invocation:kubelet.service) - 3600))"
+      # Ahead first, so that the lab's certificate stays valid.
+      date -s '+1 day'; echo old >/etc/app.conf; systemctl daemon-reload; systemctl restart app kubelet`);
+    await node().vm.waitFor('lab healthy && lab holds-lock');
+    await node().vm.sh(`
+      date -s '-1 hour'
       echo 'maxPods: 50' >>/var/lib/kubelet/config.yaml; echo new >/etc/app.conf`);
     expect(await live()).toEqual([110, 'old']);
     expect(doubted(await expectStatus(node().provision('check', declared(50, 'new')), 'unchecked', 1)).sort()).toEqual(

@@ -48,6 +48,9 @@ describe.concurrent('an undo', () => {
       const { findings } = await expectStatus(node.provision('apply', off, '--disrupt'), 'failed', 1);
       expect(findings.find(({ id }) => id === 'addresses-lost').message).toContain('fd00::5');
       expect([await state(), await sh(STATUS)]).toEqual([before, 'undo-failed']);
+      await expectStatus(node.provision('rollback', { timeouts: off.timeouts }, '--disrupt'), 'failed', 1);
+      await sh('ip -6 addr add fd00::5/64 dev eth0 nodad');
+      await expectStatus(node.provision('rollback', {}, '--disrupt'), 'changed', 0);
     }),
   );
 
@@ -68,6 +71,15 @@ describe.concurrent('an undo', () => {
         expect(await sh(`cat /etc/z.conf; ${STATUS}; ! test -e /etc/m`)).toBe(`${theirs}\nundone`);
       }
       expect(await node.invocation('kubelet')).toBe(kubelet);
+    }),
+  );
+
+  test(
+    'of a new unit that never ran is complete',
+    onOwnNode(async (node, sh) => {
+      const files = { '/etc/systemd/system/app.service': { content: '[Service]\n', restart: ['app'] } };
+      await expectStatus(node.provision('apply', { files }), 'rolled-back', 1);
+      expect(await sh(`systemctl show --value -p LoadState app; ${STATUS}`)).toBe('not-found\nundone');
     }),
   );
 

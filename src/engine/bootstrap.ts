@@ -23,7 +23,7 @@ import type { HostContext, OpenRun, Outset } from './context.ts';
 import { abandonedIsUndone, type Expectation } from './expectations.ts';
 import { base64, rebootPrimitives, SHARED_LIBRARY } from './primitives.ts';
 import { Transaction } from './transaction.ts';
-import { reasonToRecord, undoFailed } from './undo.ts';
+import { notAsItWas, reasonToRecord, undoFailed } from './undo.ts';
 import { prove } from './verify.ts';
 
 const RESUME_FILE = `${BOOTSTRAP_DIRECTORY}/resume.json`;
@@ -121,7 +121,8 @@ async function rebootAfterCloudInit(context: HostContext, open: OpenRun): Promis
 }
 
 /** For a run that is over, and was not committed by this process. */
-async function aftermath({ host, run }: HostContext, reader: Reader): Promise<Outcome> {
+async function aftermath(context: HostContext, reader: Reader): Promise<Outcome> {
+  const { host, run } = context;
   const entry = (await new NodeFiles(reader).resolve(resolveJournal)).runs.find(({ id }) => id === run.id);
   if (entry?.status === 'committed') return { status: 'changed', settings: [], findings: [] };
   const remedy = 'Mend the inventory, and make the node anew or run `provision apply`.';
@@ -130,7 +131,9 @@ async function aftermath({ host, run }: HostContext, reader: Reader): Promise<Ou
     return { status: 'failed', settings: [], findings: [cause, undoFailed('The run could not be undone.', run.id)] };
   const facts = await observe(reader, (all) => all);
   const { objections } = await prove(reader, abandonedIsUndone(entry, facts, facts), host.timeouts.verify);
-  return { status: objections.length > 0 ? 'failed' : 'rolled-back', settings: [], findings: [cause, ...objections] };
+  if (objections.length === 0) return { status: 'rolled-back', settings: [], findings: [cause] };
+  const failed = await notAsItWas(context, reader, run.id, objections);
+  return { ...failed, findings: [cause, ...failed.findings] };
 }
 
 async function takeUp(context: HostContext, open: OpenRun, record: ResumeRecord): Promise<Outcome> {

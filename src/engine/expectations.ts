@@ -202,6 +202,7 @@ export function rollbackHolds({ plan, specs, restored, earlier }: Rollback, befo
       return [
         ...regressions(outsetOf(before), facts, podsWereKept ? operations : []),
         ...settingsNotRestored(settings, earlier),
+        ...addressesLost(plan, facts),
       ];
     },
   };

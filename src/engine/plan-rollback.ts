@@ -193,6 +193,8 @@ export function planRollback(runs: JournalEntry[], now: Facts, mayReboot: boolea
       undo: [],
       removals: reversals(settingsOfAll(specs, now), settingsOfAll(specs, after)),
       reboot,
+      // Those of a run that was committed may have changed since for other reasons.
+      addressesAtRisk: runs.flatMap(({ status, before }) => (status === 'committed' ? [] : (before.addresses ?? []))),
       awaitsReboot: pending.length > 0 && !reboots,
       rehearsal: now.kubelet.healthy ? planRehearsal(now, after, restarted.includes(KUBELET)) : undefined,
     },

@@ -43,7 +43,9 @@ export const DAEMONS = 'daemons';
 /** What an operation acts on, as a file name. The undo of an operation has the same subject. */
 export function subjectOf(operation: Operation): string | undefined {
   const named = (kind: string, name: string): string => `${kind}-${name.replaceAll('/', '_').slice(-200)}`;
-  if (operation.kind === 'stop-pods' || operation.kind === 'discard-checkpoint') return DAEMONS;
+  // Pods of the other cgroup driver can come about as soon as a daemon has restarted.
+  if (operation.kind === 'stop-pods') return operation.except ? DAEMONS : 'pods';
+  if (operation.kind === 'discard-checkpoint') return 'pods';
   if (operation.kind === 'set-sysctl') return named('sysctl', operation.undoes ?? operation.key);
   if ('unit' in operation) return VITAL_SIGN.has(operation.unit) ? DAEMONS : named('unit', operation.unit);
   if ('module' in operation) return named('module', operation.module);

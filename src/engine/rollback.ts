@@ -19,7 +19,7 @@ import { type Health, readHealth } from './health/reading.ts';
 import { planRollback, type Rollback } from './plan-rollback.ts';
 import { type RollbackTarget, runsToUndo } from './rollback-runs.ts';
 import { latestAsSeen, Transaction, type WayBack } from './transaction.ts';
-import { awaitUndo, stateUnknown, undoAbandoned, undoFailed } from './undo.ts';
+import { awaitUndo, notAsItWas, settingsNow, stateUnknown, undoAbandoned, undoFailed } from './undo.ts';
 import { type Proof, prove } from './verify.ts';
 
 interface Prospect {
@@ -114,7 +114,8 @@ export async function rollback(context: HostContext, target: RollbackTarget): Pr
       const entry = found.runs.find(({ id }) => id === unfinishedRun);
       const proof =
         entry && (await prove(reader, abandonedIsUndone(entry, found.facts, prospect.facts), host.timeouts.verify));
-      if (proof && proof.objections.length > 0) return outcome('failed', proof.objections);
+      if (proof && proof.objections.length > 0)
+        return { ...outcome('failed'), ...(await notAsItWas(context, reader, unfinishedRun, proof.objections)) };
       prospect = await look();
     }
   }
@@ -138,10 +139,11 @@ export async function rollback(context: HostContext, target: RollbackTarget): Pr
   const failed = (findings: Finding[]): Outcome => ({ ...verdict, status: 'failed', findings });
   try {
     const faults = await undoRuns(context, prospect, plan, undone);
-    if (faults.length > 0) return failed(faults);
+    if (faults.length > 0) return { ...failed(faults), settings: await settingsNow(context, reader) };
     context.report('verifying');
     const { objections, last } = await proveRollback(context, reader, rollbackHolds(due.rollback, facts), health, plan);
-    if (objections.length > 0) return failed(objections);
+    if (objections.length > 0)
+      return { ...failed([]), ...(await notAsItWas(context, reader, undone.at(-1) ?? '', objections)) };
     return {
       ...verdict,
       status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed',

@@ -47,6 +47,7 @@ function baselineOf(spec: Spec, plan: Plan, facts: Facts): Baseline {
     down: daemonsDown(facts),
     awaitingJoin: facts.next.kubelet.awaitingJoin,
     bootEntry: plan.boot && defaultEntryFile(facts),
+    addresses: plan.addressesAtRisk,
   };
 }
 

@@ -2,6 +2,7 @@
 import type { Facts } from '../facts/facts.ts';
 import { serviceOf } from '../facts/services.ts';
 import { CONTAINERD, KUBELET } from '../facts/system.ts';
+import { startedAt } from '../facts/systemd/service.ts';
 import { shellCommand } from '../formats/shell.ts';
 import { render, shellLibrary } from '../formats/templates.ts';
 import { allFiles, type FileChange, type Operation, type Plan, REBOOT_REQUIRED } from '../model/plan.ts';
@@ -31,8 +32,8 @@ function ifReached(operation: Operation, call: string[], { actions }: Plan, befo
   const subject = subjectOf(operation);
   const reached = subject && actions.some((action) => subjectOf(action) === subject);
   const selfStarts = unitsOf(operation).map((unit) => {
-    const { id, invocation, activeState } = serviceOf(before, unit);
-    return ['started_anew', id, ['inactive', 'failed'].includes(activeState) ? '' : invocation];
+    const service = serviceOf(before, unit);
+    return ['started_anew', service.id, startedAt(before.files, service) ? service.invocation : ''];
   });
   const conditions = [reached ? ['was_reached', subject] : ['was_activated'], ...selfStarts];
   return `if ${conditions.map(shellCommand).join(' || ')}; then ${shellCommand(call)}; fi`;
@@ -41,9 +42,9 @@ function ifReached(operation: Operation, call: string[], { actions }: Plan, befo
 function undoCall(operation: Operation, before: Facts): string[] {
   if (operation.kind === 'set-sysctl') return ['restore_sysctl', operation.path, operation.value];
   // logind may not have answered before the run either, and a unit that was down then may not start now.
-  const mayFail = operation.kind === 'reload-logind' || !unitsOf(operation).every((unit) => workedBefore(unit, before));
-  const demand = unitsOf(operation).length > 0 ? 'must_restart' : 'must_operate';
-  return [...(mayFail ? [] : [demand]), ...operationCall(operation)];
+  const needs = operation.kind === 'stop-pods' ? [CONTAINERD] : unitsOf(operation);
+  const mayFail = operation.kind === 'reload-logind' || !needs.every((unit) => workedBefore(unit, before));
+  return [...(mayFail ? [] : ['must_if_open']), ...operationCall(operation)];
 }
 
 /** One sysctl can limit or reset another, so they are read back only once all are written. */

@@ -68,11 +68,23 @@ export function reasonToRecord({ shell, host }: HostContext, reasons: Finding[])
 }
 
 /** None, where the node cannot be read. */
-function settingsNow({ host }: HostContext, reader: Reader): Promise<Setting[]> {
+export function settingsNow({ host }: HostContext, reader: Reader): Promise<Setting[]> {
   return observe(reader, (facts) => settingsOf(host.spec, facts), host.spec).catch((cause) => {
     if (!(cause instanceof Refusal)) throw cause;
     return [];
   });
+}
+
+/** For an undo that the node took for complete. The journal then says that it is not, so `rollback` goes no further back. */
+export async function notAsItWas(
+  context: HostContext,
+  reader: Reader,
+  run: string,
+  objections: Finding[],
+): Promise<Outcome> {
+  await new Transaction(context.shell, run).rejectUndo(reasonToRecord(context, objections));
+  const finding = undoFailed('The old files are back, but the node is not as it was.', run);
+  return { status: 'failed', settings: await settingsNow(context, reader), findings: [finding, ...objections] };
 }
 
 /** Undoes the run, if the node has not, and proves the node to be as it was. */
@@ -98,20 +110,18 @@ export async function undoOpenRun(
     // Or before the run was opened.
     if (status === 'unopened') return { status: 'unreachable', findings: known, plan: undefined, run: undefined };
     const causes = endedByNode ? [undoneByNode(log, plan.reboot !== undefined)] : known;
-    const failed = async (message: string, more: Finding[] = []): Promise<Partial<Outcome>> => ({
-      status: 'failed',
-      settings: await settingsNow(context, reader),
-      findings: [...causes, undoFailed(message, run.id), ...more],
-    });
-    if (status !== 'undone') return await failed(`The run could not be undone: ${log}`);
+    if (status !== 'undone') {
+      const findings = [...causes, undoFailed(`The run could not be undone: ${log}`, run.id)];
+      return { status: 'failed', settings: await settingsNow(context, reader), findings };
+    }
     const { health } = open.outset;
     const proof = await prove(reader, recovered(asBefore, health, plan), host.timeouts.verify);
     const { last } = proof;
     const objections = [...proof.objections, ...(await loginFaults(context, health))];
     const lost = last?.remarks ?? [];
     if (objections.length > 0) {
-      await transaction.rejectUndo(reasonToRecord(context, objections));
-      return await failed('The old files are back, but the node is not as it was.', [...objections, ...lost]);
+      const failed = await notAsItWas(context, reader, run.id, objections);
+      return { ...failed, findings: [...causes, ...failed.findings, ...lost] };
     }
     const settings = last?.outcome.settings ?? [];
     const stillPending = plan.reboot && settings.some((setting) => statusOf(setting) === 'awaiting-reboot');

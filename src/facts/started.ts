@@ -19,14 +19,26 @@ export function isStampedInFuture(files: FileTree, { now }: System, path: string
   return changedAt > now + JITTER_SECONDS && changedAt !== Infinity;
 }
 
+/** As an uptime. Unlike systemd's own figure, it counts the time that the machine was suspended. */
+function processStart(files: FileTree, pid: number): number | undefined {
+  const ticks = files.read(`/proc/${pid}/stat`)?.replace(/.*\) /s, '').split(' ')[19];
+  return ticks ? Number(ticks) / 100 : undefined;
+}
+
 /** For a service that runs. A file that is gone has changed since. */
 export function ageByClock(files: FileTree, system: System, service: Service, path: string): FileAge {
   const [changedAt, stamped] = [files.stat(path)?.changedAt ?? Infinity, startedAt(files, service) ?? -Infinity];
   if (isStampedInFuture(files, system, path)) return 'unknown';
   if (changedAt > stamped) return 'after-start';
-  // When it started by the clock as that is now. Uptime is moved by nothing.
-  const reckoned = service.startedAtUptime > 0 ? system.now - (system.uptime - service.startedAtUptime) : stamped;
-  return changedAt > reckoned && stamped - reckoned > JITTER_SECONDS ? 'unknown' : 'before-start';
+  // Uptime is moved by nothing, so it tells when the start was by the clock as that is now.
+  const seemsLater = (startedAtUptime: number): boolean => {
+    const reckoned = system.now - (system.uptime - startedAtUptime);
+    return changedAt > reckoned && stamped - reckoned > JITTER_SECONDS;
+  };
+  const { startedAtUptime, pid } = service;
+  const wentBack =
+    startedAtUptime > 0 && seemsLater(startedAtUptime) && seemsLater(processStart(files, pid) ?? startedAtUptime);
+  return wentBack ? 'unknown' : 'before-start';
 }
 
 function fingerprintOf(files: FileTree, path: string): string {

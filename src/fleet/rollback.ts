@@ -46,11 +46,14 @@ export async function rollbackOnFleet(
   const target = chooseTarget(histories, to);
   if ('status' in target)
     return histories.map(({ journal, ...result }) => (journal ? { ...result, ...target } : result));
+  const notice = pastUndoneRun(histories, target);
   const results = await rollOut(
-    (context) => rollback(context, target),
+    (context) => {
+      for (const { message } of notice) context.report('undoing', message);
+      return rollback(context, target);
+    },
     ({ journal }) => journal !== undefined && hasWork(journal, target),
   );
-  const notice = to === undefined ? pastUndoneRun(histories, target) : [];
   return results.map(({ journal, ...result }) =>
     journal
       ? { ...result, undone: [] }
@@ -59,14 +62,13 @@ export async function rollbackOnFleet(
 }
 
 /** Someone who types `rollback` after an `apply` that failed may well mean that run. */
-export function pastUndoneRun(histories: HostResult[], target: RollbackTarget): Finding[] {
+function pastUndoneRun(histories: HostResult[], target: RollbackTarget): Finding[] {
   const runs = histories.flatMap(({ journal }) => journal?.runs ?? []);
   const newest = runs.toSorted((a, b) => (a.id < b.id ? -1 : 1)).findLast(changedSomething);
   if (!('undo' in target) || !newest || newest.id <= target.undo) return [];
   return [
     warning('latest-run-already-undone', {
-      message:
-        `This rollback is for run ${target.undo}, the newest that is still in force. The later run ${newest.id} is undone already. ${newest.reason ?? ''}`.trim(),
+      message: `This rollback is for run ${target.undo}, the newest that is still in force. The later run ${newest.id} is undone already: see \`provision history\` for why.`,
       remedy: 'If you meant the later one, nothing was needed: apply the inventory of the earlier run again.',
     }),
   ];

@@ -9,7 +9,9 @@ const SECRETS = [
   /(?<=proxy["']?=["']?)[^\s/"':]+:(?!\/\/)[^\s"']+(?=@)/gi,
   /(?:(?<=--manifest-url-header=)|(?=\S)(?<=--manifest-url-header\s+)).*/g,
   /(?=\S)(?<=staticPodURLHeader"?\s*:\s*)\S.*/gi,
-  /(?=\S)(?<=(?:password|passwd|passphrase|[_-](?:pass|pwd?)|secret|token|credentials?|\bauth|authorization|(?:[_-]|api|access|secret|private)key)["']?\s*=\s*)(?!(?:true|false)(?![^\s"']))(?:"(?:\\.|[^"\\])*"|'[^']*'|\[.*?\]|[^\s"']+)/gi,
+  /(?=\S)(?<=(?:password|passwd|secret|token|\bauth|authorization|[_-]key)["']?\s*=\s*)(?!(?:true|false)(?![^\s"']))(?:"(?:\\.|[^"\\])*"|'[^']*'|\[.*?\]|[^\s"']+)/gi,
+  // These names are also given to paths and switches.
+  /(?<=(?:passphrase|[_-](?:pass|pwd?)|(?:api|access|secret|private)key)=)(?!["']?(?:\/|(?:true|false|yes|no|on|off|[01])(?![^\s"'])))(?:"[^"]*"|'[^']*'|[^\s"']+)/gi,
   /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{8,}/g,
 ];
 

@@ -34,6 +34,8 @@ export interface Baseline {
   awaitingJoin: boolean;
   /** The file of the default boot entry, where the run changes that entry. */
   bootEntry?: string;
+  /** The node's own, where a sysctl of the run may delete them. */
+  addresses?: string[];
 }
 
 export interface RunRecord extends Run {

@@ -31,7 +31,8 @@ run_job() {
 
 stop_unit() {
   [ -z "${AT_BOOT-}" ] || return 0
-  run_job stop "$1" || return
+  # systemd refuses to stop a unit that does not run and whose file is gone.
+  run_job stop "$1" || [ "$(timeout 30 systemctl is-active -- "$1")" = inactive ] || return
   timeout 30 systemctl reset-failed -- "$1" 2>/dev/null
   return 0
 }

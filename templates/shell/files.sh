@@ -77,11 +77,13 @@ restore_file() {
   can_restore "$@" || return
   if [ "$3" = absent ]; then
     rm -- "$2" && sync -- "${2%/*}/"
+  elif [ "$3" = "$4" ]; then
+    chown --reference="$FOLDER/old/$1" -- "$2" && chmod --reference="$FOLDER/old/$1" -- "$2" && sync -- "$2"
   else
     # On a full disk there is still room for a link.
     { cp -a -- "$FOLDER/old/$1" "$staged" || ln -f -- "$FOLDER/old/$1" "$staged"; } && move_into_place "$staged" "$2"
   fi || { rm -f -- "$staged"; return 1; }
   is_as_before "$@" || { printf '%s\n' "$2 was put back, and still is not as it was" >&2; return 1; }
   # No later run would change a file that has a second name.
-  [ "$3" = "$4" ] || [ "$(file_state "$2")" != link ] || rm -f -- "$FOLDER/old/$1"
+  [ "$(file_state "$2")" != link ] || rm -f -- "$FOLDER/old/$1"
 }

@@ -19,7 +19,7 @@ expect_sysctl() { sysctl_is_back "$@" || { printf '%s\n' "$1 could not be set ba
 load_module() { timeout 60 modprobe -- "$1"; }
 
 # By the time of a rollback, pods may depend on it.
-unload_module() { noted was-committed || timeout 60 modprobe --remove -- "$1"; }
+unload_module() { noted reopened || timeout 60 modprobe --remove -- "$1"; }
 
 swap_is_on() { swapon --show=NAME --noheadings | grep -qxF -- "$1"; }
 

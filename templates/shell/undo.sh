@@ -96,8 +96,8 @@ must() { "$@" || outcome=undo-failed; }
 # Early in a boot, what an operation needs may be yet to come.
 must_operate() { "$@" || [ -n "${AT_BOOT-}" ] || outcome=undo-failed; }
 
-# For a unit that worked before the run. By the time of a rollback it may fail for any reason, and the controller judges.
-must_restart() { if noted was-committed; then "$@"; else must_operate "$@"; fi; }
+# By the time of a rollback, an operation may fail for any reason, and the controller judges the result.
+must_if_open() { if noted was-committed; then "$@"; else must_operate "$@"; fi; }
 
 # A directory that someone has put a file in stays.
 remove_directory() { [ ! -d "$1" ] || rmdir --ignore-fail-on-non-empty -- "$1"; }

@@ -34,3 +34,12 @@ test.for([
 ])('crashes at %j, seen at %d, are a loop of %s seconds', ([crashes, uptime, interval]) => {
   expect(crashInterval(crashes, uptime)).toBe(interval);
 });
+
+test('a machine that was suspended has not had its clock set back', () => {
+  const files = fileTree({
+    '/run/systemd/units/invocation:a.service': { link: 'i', changedAt: 5000 },
+    '/proc/7/stat': `7 (a b) S${' 0'.repeat(18)} 70000 0`,
+    '/etc/a.conf': { content: '', changedAt: 4999 },
+  });
+  expect(ageByClock(files, { now: 5900, uptime: 1600 }, { ...SERVICE, pid: 7 }, '/etc/a.conf')).toBe('before-start');
+});

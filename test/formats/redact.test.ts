@@ -22,7 +22,9 @@ test.each([
 test.each([
   'https://registry.example.net/pause@sha256:ab',
   'https://registry:5000/pause@sha256:ab',
-  'BYPASS=1',
+  'BYPASS=a',
+  'VAULT_PASS=/etc/vault/pass',
+  'GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp.json',
   '--anonymous-auth=false',
   '--tls-private-key-file=/k.pem',
 ])('leaves %s alone', (text) => expect(redact(text)).toBe(text));
