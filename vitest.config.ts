@@ -1,6 +1,14 @@
 import { defineConfig, type TestProjectConfiguration } from 'vitest/config';
 
 const MINUTE = 60_000;
+/** Much of a test on containers is waiting. */
+const SIDE_BY_SIDE = {
+  maxWorkers: 3,
+  maxConcurrency: 2,
+  sequence: { groupOrder: 1 },
+  testTimeout: 10 * MINUTE,
+  hookTimeout: 10 * MINUTE,
+};
 
 function transport(name: string, files: string): TestProjectConfiguration {
   const include = [`molecule-like/transport/${files}.test.ts`];
@@ -43,12 +51,16 @@ export default defineConfig({
         test: {
           name: 'containers',
           include: ['molecule-like/*/containers.test.ts'],
-          // Much of a test is waiting.
-          maxWorkers: 3,
-          maxConcurrency: 3,
-          sequence: { groupOrder: 1 },
-          testTimeout: 5 * MINUTE,
-          hookTimeout: 5 * MINUTE,
+          ...SIDE_BY_SIDE,
+        },
+      },
+      {
+        test: {
+          name: 'sample',
+          include: ['molecule-like/*/containers.test.ts', 'molecule-like/cluster/harmful.test.ts'],
+          exclude: ['molecule-like/{awkward-text,memory-manager-policy,upgrade-data}/**'],
+          env: { SAMPLE: '3' },
+          ...SIDE_BY_SIDE,
         },
       },
       {

@@ -3,7 +3,17 @@ import fc from 'fast-check';
 import { afterEach, beforeAll, expect, test } from 'vitest';
 import { SEED } from '../../test/support/seed.ts';
 import { OF_THE_KUBELET, OF_THE_REST } from './harmful-changes.ts';
-import { acceptsLogin, ids, journals, runningPods, settle, sharedCluster, unwellNodes } from './judge.ts';
+import {
+  acceptsLogin,
+  expectEnd,
+  ids,
+  journals,
+  objects,
+  runningPods,
+  settle,
+  sharedCluster,
+  unwellNodes,
+} from './judge.ts';
 
 const ALL = Object.entries({ ...OF_THE_KUBELET, ...OF_THE_REST });
 const count = Number(process.env.SAMPLE || ALL.length);
@@ -82,4 +92,14 @@ afterEach(() => settle(cluster()));
 test.for(CHANGES)('%s', async ([, change]) => {
   if (change.foreseen) await expectStopped(change);
   await (change.noticed ? expectUndone : expectWell)(change);
+});
+
+test('a drain lets such a change through, and no pod fails', async () => {
+  const rollout = { drain: true, kubeconfig: cluster().kubeconfig };
+  const change = { declare: { kubelet: { config: { maxPods: 2 } } }, only: 'w2' };
+  await expectEnd(run(['apply'], change, { rollout }), ['changed'], 0);
+  const pods = await objects(cluster(), 'pods', '--selector=app=web');
+  expect(pods.map(({ spec, status }) => `${spec.nodeName} ${status.phase}`)).toEqual(Array(4).fill('w1 Running'));
+  expect(await unwellNodes(cluster())).toEqual([]);
+  await expectEnd(run(['rollback'], change, { rollout }), ['changed'], 0);
 });

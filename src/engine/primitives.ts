@@ -42,7 +42,8 @@ export const DAEMONS = 'daemons';
 
 /** What an operation acts on, as a file name. The undo of an operation has the same subject. */
 export function subjectOf(operation: Operation): string | undefined {
-  const named = (kind: string, name: string): string => `${kind}-${name.replaceAll('/', '_').slice(-200)}`;
+  const named = (kind: string, name: string): string =>
+    `${kind}-${name.replace(/[^\w-]/g, '_').slice(-80)}-${digestOf(name).slice(0, 8)}`;
   // Pods of the other cgroup driver can come about as soon as a daemon has restarted.
   if (operation.kind === 'stop-pods') return operation.except ? DAEMONS : 'pods';
   if (operation.kind === 'discard-checkpoint') return 'pods';
