@@ -38,6 +38,7 @@ const PLANNING = {
   'containerd-config-version': "containerd's file is of version 1, and cannot be moved to a later one.",
   'containerd-has-no-runc': 'containerd has no runc handler to set the driver on.',
   'executable-unusable': '`executable.path` does not run on the node.',
+  'file-left-behind': 'A withdrawn file stays on the node, because someone has edited it.',
   'file-managed-twice': 'A file under `files` is declared under two names, or is also written by another step.',
   'file-not-editable': 'A file cannot be changed without harm to the rest of it.',
   'kubelet-has-no-config-file': 'The kubelet reads no file that could hold `kubelet.config`.',

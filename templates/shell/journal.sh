@@ -17,11 +17,12 @@ note() { printf '%s\n' "$2" >"$FOLDER/$1.new" && move_into_place "$FOLDER/$1.new
 
 noted() { [ -e "$FOLDER/$1" ]; }
 
-# Noted before each change, so that an undo leaves alone what the run never got to.
+# Noted before each change, so that an undo leaves alone what the run never got to. A run that the first release
+# has opened has no such notes.
 # reach SUBJECT
-reach() { true >"$FOLDER/reached/$1" && sync -- "$FOLDER/reached"; }
+reach() { ! noted reached || { true >"$FOLDER/reached/$1" && sync -- "$FOLDER/reached"; }; }
 
-reached() { [ -e "$FOLDER/reached/$1" ]; }
+reached() { ! noted reached || noted "reached/$1"; }
 
 # note_boot NAME: notes which boot this is.
 note_boot() { read -r boot <"$BOOT_ID" && note "$1" "$boot"; }

@@ -113,7 +113,9 @@ test.for(['!Sekrit1', '*Sekrit1', '|Sekrit1', '>Sekrit1', '@Sekrit1', '"\\Sekrit
   'the error over an unquoted %s does not repeat it',
   (value) => {
     const parse = () => parseInventory('a.yaml', `vars:\n  password: ${value}\n`);
-    expect(parse).toThrow('a.yaml:2');
+    expect(parse).toThrow(
+      expect.objectContaining({ problems: expect.arrayContaining([expect.objectContaining({ line: 2 })]) }),
+    );
     expect(parse).not.toThrow(/ekrit/);
   },
 );

@@ -131,3 +131,9 @@ test('a file that is declared under one name decides `next` under its other', ()
   };
   expect(refusal(bootNode(), { files })[0].message).toContain('/none');
 });
+
+test('a withdrawn file that someone has edited stays, with a warning', () => {
+  const managed = converge(bootNode(), { files: { [NEW]: { content: 'a', sensitive: true } } }).after;
+  expect(proposal(managed, {}).findings).toEqual([]);
+  expect(proposal(edited(managed, { [NEW]: 'b' }), {}).findings).toMatchObject([{ id: 'file-left-behind' }]);
+});

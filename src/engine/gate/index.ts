@@ -10,7 +10,14 @@ import type { Outcome } from '../../model/result.ts';
 import type { Spec } from '../../model/spec.ts';
 import { controlPlaneFaults } from '../health/control-plane.ts';
 import { type Forecast, forecast } from './forecast.ts';
-import { faultsBroughtAbout, kubeletRejection, lastingEffects, obstaclesTo, overriddenSettings } from './obstacles.ts';
+import {
+  faultsBroughtAbout,
+  filesLeftBehind,
+  kubeletRejection,
+  lastingEffects,
+  obstaclesTo,
+  overriddenSettings,
+} from './obstacles.ts';
 import type { Proposal } from './proposal.ts';
 import { quorumFindings } from './quorum.ts';
 import { withFate, writesManifests } from './static-pods.ts';
@@ -106,6 +113,7 @@ export function gate(proposal: Proposal, waive: Spec['waive'], permissions: Gate
     kubeletRejection(proposal),
     foreseen.findings,
     lastingEffects(proposal),
+    filesLeftBehind(proposal),
   ];
   const sideEffects = faultsBroughtAbout(proposal).filter(({ id }) => !own.flat().some((known) => known.id === id));
   const ofCluster = touches ? [...clusterNotChecked(before), ...quorumFindings(before, disruptive)] : [];

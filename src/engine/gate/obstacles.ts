@@ -94,6 +94,23 @@ export function kubeletRejection({ plan, after }: Proposal): Finding[] {
   return [error('kubelet-rejects-config', { message, remedy: 'Correct that value, and try again.' })];
 }
 
+export function filesLeftBehind({ plan, before, after, withdrawn }: Proposal): Finding[] {
+  const isLeft = (file: string, content: string): boolean => {
+    const [now, then] = [before.files.read(file), after.files.read(file)];
+    return now !== undefined && now !== content && then === now && keysOf(withdrawn).includes(`files.${file}`);
+  };
+  // A rollback records no inventory, and withdraws nothing.
+  return Object.entries((plan.state && before.records.state?.spec.files) || {})
+    .filter(([file, { content }]) => isLeft(file, content))
+    .map(([file]) =>
+      warning('file-left-behind', {
+        message: `${file} is withdrawn, and stays as it is, because someone has edited it.`,
+        remedy: 'Remove it yourself if it is not wanted.',
+        source: { file },
+      }),
+    );
+}
+
 export function lastingEffects({ plan, before }: Proposal): Finding[] {
   return plan.actions.flatMap((action) => {
     const effect = action.kind === 'set-sysctl' && lastingEffectOf(before, action);

@@ -123,7 +123,8 @@ export function recovered(expectation: Expectation, health: Health | undefined, 
       (facts) => podsHarmed(missing(facts).filter(({ kind }) => kind === 'unready')),
     ],
     remarks(facts) {
-      const lost = missing(facts).filter(({ pod }) => !pod.static);
+      // Without the runtime, nothing is known of them.
+      const lost = facts.containerd.cri ? missing(facts).filter(({ pod }) => !pod.static) : [];
       const finding = error('pods-not-revived', {
         message: 'The undo could not bring these pods back.',
         evidence: lost.map(describeHarm),
