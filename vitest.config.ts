@@ -58,7 +58,9 @@ export default defineConfig({
         test: {
           name: 'sample',
           include: ['molecule-like/*/containers.test.ts', 'molecule-like/cluster/harmful.test.ts'],
-          exclude: ['molecule-like/{awkward-text,memory-manager-policy,upgrade-data}/**'],
+          exclude: [
+            'molecule-like/{awkward-text,container-node,drift-check,memory-manager-policy,records,upgrade-data}/**',
+          ],
           env: { SAMPLE: '3' },
           ...SIDE_BY_SIDE,
         },

@@ -5,7 +5,8 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { LabNode } from '../lab/node.ts';
 import { startProvision, withInventory } from '../lab/provision.ts';
 
-const SIZE = 20;
+/** Either way, a batch is two hosts. */
+const [SIZE, ROLLOUT] = process.env.SAMPLE ? [6, { batch: '34%' }] : [20, undefined];
 const TTL = 'net.ipv4.ip_default_ttl';
 const nodes = [];
 const onAll = (script) => pLimit(4).map(nodes, (node) => node.vm.sh(script));
@@ -16,7 +17,7 @@ async function run(
   hosts = Object.fromEntries(nodes.map(({ ssh }, index) => [`node${index}`, { ssh }])),
 ) {
   const { stdout, exitCode } = await withInventory(
-    { defaults: { timeouts: { connect: '2m' }, ...defaults }, hosts },
+    { defaults: { timeouts: { connect: '2m' }, rollout: ROLLOUT, ...defaults }, hosts },
     (file) => startProvision([command, file, '--json'].flat()),
   );
   return { exitCode, hosts: JSON.parse(stdout).hosts };
@@ -24,7 +25,7 @@ async function run(
 
 const statuses = ({ hosts }) => hosts.map(({ status }) => status);
 
-describe('a fleet of 20', { timeout: 900_000 }, () => {
+describe(`a fleet of ${SIZE}`, { timeout: 900_000 }, () => {
   beforeAll(async () => {
     await pLimit(2).map(Array(SIZE).fill(), async () => nodes.push(await LabNode.inContainer()));
     await Promise.all(nodes.slice(0, 2).map((node) => node.vm.sh('mkdir -p /var/lib/etcd/member')));
@@ -43,7 +44,7 @@ describe('a fleet of 20', { timeout: 900_000 }, () => {
     ).toEqual(butForThird('64\nundone', '64'));
   });
 
-  test('a good one goes to one, then to a tenth at a time, and to the control plane one by one, last', async () => {
+  test('a good one goes to one, then to a batch at a time, and to the control plane one by one, last', async () => {
     const result = await run('apply', {
       kernel: { sysctl: { [TTL]: 70 } },
       verify: { commands: ['date +%s.%N >/run/span; sleep 3; date +%s.%N >>/run/span'] },
