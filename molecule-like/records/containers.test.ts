@@ -46,7 +46,9 @@ describe.concurrent('the journal', () => {
       for (const [name, damage] of Object.entries(damages)) {
         await sh(`cd ${folder}; cp -a ${name} /root/whole; ${damage}`);
         const { findings } = await expectStatus(node.provision('rollback', {}), 'refused', 1);
-        expect(findings).toMatchObject([{ id: 'state-unreadable', source: { file: `${folder}/${name}` } }]);
+        expect(findings).toMatchObject([
+          { id: 'state-unreadable', severity: 'error', source: { file: `${folder}/${name}` } },
+        ]);
         if (name !== 'run.json') await sh(`cp -a /root/whole ${folder}/${name}`);
       }
       const history = await expectStatus(node.provision('history', {}), 'ok', 0);

@@ -4,7 +4,7 @@ import { damageOf, resolveJournal } from '../facts/journal.ts';
 import { NodeFiles } from '../facts/node-files.ts';
 import { Reader } from '../facts/reader.ts';
 import { nodeBusy } from '../facts/records.ts';
-import { error, Refusal } from '../model/finding.ts';
+import { error, Refusal, warning } from '../model/finding.ts';
 import { touchesNode } from '../model/plan.ts';
 import type { Outcome } from '../model/result.ts';
 import { TransportError } from '../transport/shell.ts';
@@ -57,7 +57,8 @@ function plan({ host, run, permissions, shell }: HostContext): Promise<Outcome> 
 /** It reads the journal alone, so it works whatever else is wrong with the node. */
 async function history({ shell }: HostContext): Promise<Outcome> {
   const journal = await new NodeFiles(new Reader(shell)).resolve(resolveJournal);
-  return { status: 'ok', settings: [], findings: journal.damaged?.map(damageOf) ?? [], journal };
+  const findings = (journal.damaged ?? []).map((run) => warning('state-unreadable', damageOf(run)));
+  return { status: 'ok', settings: [], findings, journal };
 }
 
 /** The survey before a rollback. A node whose facts cannot be read says so in its turn. */

@@ -1,5 +1,5 @@
 // The runs that a node has recorded. One that is damaged leaves the others usable.
-import { type Finding, Refusal, warning } from '../model/finding.ts';
+import { type Problem, Refusal } from '../model/finding.ts';
 import {
   type DamagedRun,
   type Journal,
@@ -31,12 +31,12 @@ function isRunRecord(record: Json): boolean {
   return isObject(record) && hasTexts(record, TEXTS) && LISTS.every(isList);
 }
 
-export function damageOf({ id, file }: Pick<DamagedRun, 'id' | 'file'>): Finding {
-  return warning('state-unreadable', {
+export function damageOf({ id, file }: Pick<DamagedRun, 'id' | 'file'>): Problem {
+  return {
     message: `${file} is missing or damaged, so run ${id} cannot be undone.`,
     remedy: `Put the old settings in the inventory, and apply that. Or remove ${runFolder(id)}: provision then forgets that run, and what it changed stays.`,
     source: { file },
-  });
+  };
 }
 
 export function refuseDamaged(run: Pick<DamagedRun, 'id' | 'file'>): never {

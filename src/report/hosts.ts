@@ -104,8 +104,10 @@ function body(
   shownFor: ShownFor,
 ): string[] {
   const { verbose } = page;
-  if (journal)
-    return journal.runs.length === 0 ? ['No runs.'] : pastRuns(journal).flatMap((run) => pastRunLines(page, run));
+  if (journal) {
+    const lines = [...pastRuns(journal).flatMap((run) => pastRunLines(page, run)), ...findingLines(page, findings)];
+    return lines.length === 0 ? ['No runs.'] : lines;
+  }
   const showsDrift = command === 'check' || ['drifted', 'unchecked', 'awaiting-reboot', 'failed'].includes(status);
   const proven = (command === 'apply' || command === 'bootstrap') && status === 'changed';
   const listed = settings.filter((setting) => verbose || proven || (showsDrift && statusOf(setting) !== 'ok'));

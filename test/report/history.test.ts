@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { resultsAsJson } from '../../src/report/json.ts';
 import { TextReport } from '../../src/report/text.ts';
 import { entry, RECORD_ONLY, runId } from '../support/journal.ts';
-import { host, PLAN } from '../support/results.ts';
+import { FINDING, host, PLAN } from '../support/results.ts';
 
 const found = (...settings) => ({ before: { settings, down: [], awaitingJoin: false } });
 const setting = (key: string, wanted, live, next = live) => ({ key, wanted, live, next });
@@ -37,7 +37,12 @@ test('the text has what each run changed, and why one was undone', () => {
   expect(text([])).toContain('No runs.');
 });
 
-test('so has the JSON', () => {
+test('a damaged run is named beside the others', () => {
+  const result = host({ journal: { runs: [CHANGE] }, findings: [FINDING] });
+  expect(new TextReport(false).results('history', [result], false)).toMatch(/committed.*It is broken/s);
+});
+
+test('the JSON has what the text has', () => {
   expect(json([FAILED, CHANGE])).toEqual([
     expect.objectContaining({ id: runId(2), status: 'undone', reason: 'The run was interrupted.' }),
     {
