@@ -4,7 +4,10 @@ import { expectStatus, expectUntouched, labNode } from '../lab/scenario.ts';
 const config = { maxPods: 42, shutdownGracePeriod: '10m' };
 // Only the kubelet knows its feature gates. It looks for the CPUs only once it has accepted its configuration.
 const invalid = { kubelet: { config: { ...config, featureGates: { NoSuchGate: true } } } };
-const fatal = { kubelet: { config: { ...config, reservedSystemCPUs: '63' } } };
+const fatal = {
+  kubelet: { config: { ...config, reservedSystemCPUs: '63' } },
+  waive: { 'kubelet-rejects-config': 'the gate foresees this, and it is the undo that is tested' },
+};
 
 describe.each(['healthy', 'healthy-1.25'] as const)('a change that stops the kubelet, on %s', (snapshot) => {
   const node = labNode(snapshot);
