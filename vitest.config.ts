@@ -57,11 +57,11 @@ export default defineConfig({
       {
         test: {
           name: 'sample',
-          include: ['molecule-like/*/containers.test.ts', 'molecule-like/cluster/harmful.test.ts'],
-          exclude: [
-            'molecule-like/{awkward-text,container-node,drift-check,memory-manager-policy,records,upgrade-data}/**',
+          include: [
+            'molecule-like/cluster/harmful.test.ts',
+            'molecule-like/{differential,doctor,first-release,rollback,rollout,undo}/containers.test.ts',
           ],
-          env: { SAMPLE: '3' },
+          env: { SAMPLE: '2' },
           ...SIDE_BY_SIDE,
         },
       },
