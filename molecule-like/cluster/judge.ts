@@ -5,7 +5,8 @@ import { KubeadmCluster } from '../lab/kubeadm-cluster.ts';
 import type { Version } from '../lab/kubeadm-downloads.ts';
 import { until } from '../lab/poll.ts';
 
-export const ids = ({ findings }) => findings.map(({ id }) => id);
+export { ids } from '../../test/support/plans.ts';
+
 export const statuses = ({ hosts }) => Object.values(hosts).map(({ status }) => status);
 
 /** For the tests of one file. */

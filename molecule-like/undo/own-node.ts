@@ -1,6 +1,6 @@
 import { LabNode } from '../lab/node.ts';
 
-export const ids = ({ findings }) => findings.map(({ id }) => id);
+export { ids } from '../../test/support/plans.ts';
 
 export const service = (name: string, ...directives: string[]): string =>
   `cat >/etc/systemd/system/${name}.service <<'END'\n[Service]\n${directives.join('\n')}\nEND\nsystemctl daemon-reload`;
