@@ -55,18 +55,23 @@ export interface FileSource {
  * a program reads now and, over `with(…)`, what it would read after a plan. `NodeFiles` fetches what they ask for.
  */
 export class FileTree {
+  private planned: Map<string, string[]> | undefined;
+
   constructor(
     private readonly source: FileSource,
     /** By place, so that a planned file shows under each of its names. */
     private readonly overlay: ReadonlyMap<string, Content | null> = new Map(),
     /** The overlay adds or removes a link, so the node's own answers on where a path leads no longer hold. */
     private readonly relinked = false,
+    /** What `placeOf` gives. Trees that are not relinked all agree on it. */
+    private readonly places = new Map<string, string>(),
   ) {}
 
   /** Like the other queries, it takes what has not been fetched yet for absent. The caller is then run again. */
   stat(path: string): Entry | undefined {
     if (this.overlay.size === 0) return this.onNode(path);
-    const [own, real] = [this.ownEntry(path), this.realPath(path)];
+    const own = this.ownEntry(path);
+    const real = this.realPath(path);
     const plannedHere = this.overlay.get(this.placeOf(path));
     if (plannedHere === null) return undefined;
     // What a plan writes is newer than every process.
@@ -136,8 +141,9 @@ export class FileTree {
     const known = this.source.listings.get(asked);
     if (!known) this.source.miss('list', asked);
     const names = asked === directory ? known : known?.map((path) => posix.join(directory, posix.basename(path)));
-    const paths = new Set([...(names ?? []), ...this.plannedChildren(directory)]);
-    return [...paths].sort(compareBytes).flatMap((path) => this.stat(path) ?? []);
+    const planned = this.plannedChildren(directory);
+    if (!names?.length && planned.length === 0) return [];
+    return [...new Set([...(names ?? []), ...planned])].sort(compareBytes).flatMap((path) => this.stat(path) ?? []);
   }
 
   glob(pattern: string): string[] {
@@ -158,7 +164,7 @@ export class FileTree {
   /** The tree with `content` at `path` itself, in place of whatever is there. */
   withContent(path: string, content: Content | null): FileTree {
     const relinked = this.relinked || content?.kind === 'link' || this.ownEntry(path)?.link !== undefined;
-    return new FileTree(this.source, new Map([...this.overlay, [this.placeOf(path), content]]), relinked);
+    return new FileTree(this.source, new Map(this.overlay).set(this.placeOf(path), content), relinked, this.places);
   }
 
   private onNode(path: string): Entry | undefined {
@@ -169,8 +175,12 @@ export class FileTree {
 
   /** `path` with the links among its directories followed. */
   private placeOf(path: string, links = 0): string {
+    const known = this.relinked ? undefined : this.places.get(path);
+    if (known) return known;
     const parent = posix.dirname(path);
-    return parent === path ? path : posix.join(this.realPath(parent, links), posix.basename(path));
+    const place = parent === path ? path : posix.join(this.realPath(parent, links), posix.basename(path));
+    if (!this.relinked) this.places.set(path, place);
+    return place;
   }
 
   /** What the node has now where `path` would lead. */
@@ -186,11 +196,34 @@ export class FileTree {
 
   private plannedChildren(directory: string): string[] {
     if (this.overlay.size === 0) return [];
-    const prefix = this.realPath(directory).replace(/\/?$/, '/');
-    return [...this.overlay]
-      .filter(([path, content]) => content !== null && path.startsWith(prefix))
-      .map(([path]) => posix.join(directory, path.slice(prefix.length).split('/')[0] ?? ''));
+    this.planned ??= namesByDirectory([...this.overlay].flatMap(([path, content]) => (content ? [path] : [])));
+    return this.planned.get(this.realPath(directory))?.map((name) => posix.join(directory, name)) ?? [];
   }
+}
+
+/** For each directory above `paths`, its entries that lead to them. */
+function namesByDirectory(paths: string[]): Map<string, string[]> {
+  const names = new Map<string, string[]>();
+  for (let path of paths) {
+    for (let parent = posix.dirname(path); parent !== path; parent = posix.dirname(path)) {
+      remember(names, parent, (): string[] => []).push(posix.basename(path));
+      path = parent;
+    }
+  }
+  return names;
+}
+
+/** For a rule that many others build on. Its result must not be changed. */
+export function oncePerTree<T, Words extends string[]>(
+  rule: (files: FileTree, ...words: Words) => T,
+): (files: FileTree, ...words: Words) => T {
+  const known = new WeakMap<FileTree, Map<string, T>>();
+  return (files, ...words) =>
+    remember(
+      remember(known, files, () => new Map<string, T>()),
+      words.join('\0'),
+      () => rule(files, ...words),
+    );
 }
 
 /** A path as a program with `directory` as its working directory would open it. */

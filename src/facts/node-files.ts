@@ -1,4 +1,5 @@
 import { Refusal } from '../model/finding.ts';
+import { remember } from '../util/remember.ts';
 import { describe, type Lookup } from './describe.ts';
 import { type Entry, FileTree, type Query } from './file-tree.ts';
 import { type Answer, answerIn, type Questions, type Reader } from './reader.ts';
@@ -23,7 +24,7 @@ class Misses {
 
   file(query: Query, path: string): void {
     this.refuseIfOver(path);
-    this.files.set(path, new Set(this.files.get(path)).add(query));
+    remember(this.files, path, () => new Set<Query>()).add(query);
   }
 
   /** Only the program is named, since its arguments can be secret. */
@@ -37,12 +38,20 @@ class Misses {
   }
 }
 
+/** A tree, and the round that is told of its misses. */
+interface View {
+  files: FileTree;
+  missed: Misses;
+}
+
 /** The files of one node at one time. Each is fetched once, when a rule first asks for it. */
 export class NodeFiles {
   private readonly entries = new Map<string, Entry | null>();
   private readonly listings = new Map<string, string[]>();
   private readonly fetches = new Map<string, Promise<void>>();
   private readonly answers = new Map<string, Answer>();
+  /** That of the last round, if it missed no file and none has come since. What was worked out from it still holds. */
+  private complete: View | undefined;
 
   constructor(private readonly reader: Reader) {}
 
@@ -50,18 +59,16 @@ export class NodeFiles {
   async resolve<T>(compute: (files: FileTree, questions: Questions) => T): Promise<T> {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const missed = new Misses();
+      const view = this.viewFor(missed);
       try {
-        const miss = (query: Query, path: string): void => missed.file(query, path);
-        const result = compute(
-          new FileTree({ entries: this.entries, listings: this.listings, miss }),
-          this.questions(missed),
-        );
+        const result = compute(view.files, this.questions(missed));
         if (missed.none) return result;
       } catch (cause) {
         // A verdict that was reached without all the files means nothing.
         if (missed.none) throw cause;
       } finally {
         missed.roundIsOver = true;
+        this.complete = missed.files.size === 0 ? view : undefined;
       }
       for (const queries of missed.files.values()) if (queries.size > 1) queries.delete('stat');
       const due = missed.files.size + missed.questions.size > 0 ? missed.questions : missed.dryRuns;
@@ -78,6 +85,13 @@ export class NodeFiles {
   /** The content of a file, if a rule has asked for it. */
   contentIfRead(path: string): string | undefined {
     return this.entries.get(path)?.bytes?.toString();
+  }
+
+  private viewFor(missed: Misses): View {
+    if (this.complete) return Object.assign(this.complete, { missed });
+    const miss = (query: Query, path: string): void => view.missed.file(query, path);
+    const view = { files: new FileTree({ entries: this.entries, listings: this.listings, miss }), missed };
+    return view;
   }
 
   private questions(missed: Misses): Questions {
@@ -117,7 +131,8 @@ export class NodeFiles {
   }
 
   private keep({ query, path }: Lookup, found: Map<string, Entry>): void {
-    const children = query === 'list' && found.has(path) ? [...found.keys()].filter((name) => isIn(path, name)) : [];
+    this.complete = undefined;
+    const children = query === 'list' && found.has(path) ? entriesOf(path, [...found.keys()]) : [];
     for (const name of [path, ...children]) {
       const entry = found.get(name) ?? null;
       // It has appeared between the reading of contents and that of statuses.
@@ -130,7 +145,7 @@ export class NodeFiles {
   }
 }
 
-function isIn(directory: string, path: string): boolean {
+function entriesOf(directory: string, paths: string[]): string[] {
   const prefix = directory.replace(/\/?$/, '/');
-  return path.startsWith(prefix) && /^(?!\.\.?$)[^/]+$/.test(path.slice(prefix.length));
+  return paths.filter((path) => path.startsWith(prefix) && /^(?!\.\.?$)[^/]+$/.test(path.slice(prefix.length)));
 }
