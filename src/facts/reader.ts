@@ -66,12 +66,17 @@ export class Reader {
     return { ok: false, timedOut: true, text: `${words[0]} gave no answer in ${PROGRAM_TIMEOUT_SECONDS} s` };
   }
 
-  /** For answers that depend only on the program file, whose `identity` changes when it is replaced. */
-  askOnce(identity: string, ...words: string[]): Promise<Answer> {
-    return remember(this.remembered, JSON.stringify([identity, words]), () => this.ask(...words));
+  /** Later looks get the same answer. A `question` has all that its answer depends on. */
+  once(question: string[], ask: () => Promise<Answer>): Promise<Answer> {
+    return remember(this.remembered, JSON.stringify(question), ask);
   }
 
-  forget(identity: string, ...words: string[]): void {
-    this.remembered.delete(JSON.stringify([identity, words]));
+  /** For answers that depend only on the program file, whose `identity` changes when it is replaced. */
+  askOnce(identity: string, ...words: string[]): Promise<Answer> {
+    return this.once([identity, ...words], () => this.ask(...words));
+  }
+
+  forget(question: string[]): void {
+    this.remembered.delete(JSON.stringify(question));
   }
 }

@@ -19,7 +19,10 @@ export class RecordedAnswers {
   readonly given: Record<string, string> = {};
   private readonly trusted: Record<string, unknown>;
 
-  constructor(reader: Reader, files: FileTree) {
+  constructor(
+    private readonly reader: Reader,
+    files: FileTree,
+  ) {
     this.trusted = (reader.options.trustsRecordedAnswers && resolveRecords(files).started?.answers) || {};
   }
 
@@ -27,13 +30,14 @@ export class RecordedAnswers {
   async recallOr(question: string[], ask: () => Promise<Answer>): Promise<Answer> {
     const key = keyOf(question);
     const text = this.trusted[key];
-    const answer = typeof text === 'string' ? { ok: true, text } : await ask();
+    const answer = typeof text === 'string' ? { ok: true, text } : await this.reader.once(question, ask);
     if (answer.ok) this.given[key] = answer.text;
     return answer;
   }
 
   forget(question: string[]): void {
     delete this.given[keyOf(question)];
+    this.reader.forget(question);
   }
 }
 

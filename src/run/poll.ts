@@ -17,6 +17,7 @@ const POLL_MS = 1000;
 const LONGEST_PAUSE_MS = 5000;
 /** A kubelet can answer healthz several times and then exit. */
 const STAY_UP_MS = 5000;
+const STAY_UP_POLL_MS = 2500;
 const LONGEST_AWAIT_MS = 60_000;
 
 /** The node at one poll. */
@@ -120,7 +121,9 @@ export async function prove(
     if (settled && !(awaiting && elapsed < Math.min(timeoutMs, LONGEST_AWAIT_MS))) return { unmet, last };
     if (goodSince === undefined && Date.now() - lastGood > timeoutMs) return { unmet, last };
     // A node that is slow to answer is busy starting its daemons, and is left half of its time for that.
-    const pause = goodSince === undefined || watching ? Math.min(Date.now() - polledAt, LONGEST_PAUSE_MS) : 0;
-    await sleep(Math.max(POLL_MS, pause), undefined, { signal });
+    const forNode = goodSince === undefined || watching ? Math.min(Date.now() - polledAt, LONGEST_PAUSE_MS) : 0;
+    // A unit that exits between two polls has another invocation at the second, so few of them are enough.
+    const toStayUp = goodSince === undefined ? 0 : Math.min(goodSince + stayUpMs - Date.now(), STAY_UP_POLL_MS);
+    await sleep(Math.max(toStayUp > 0 ? toStayUp : POLL_MS, forNode), undefined, { signal });
   }
 }

@@ -86,7 +86,13 @@ export function edited(node: Node, files: Disk): Node {
 function started(node: Node, daemon: 'kubelet' | 'containerd', files: Disk = {}): Node {
   const service = node.system[daemon];
   const now = node.system.uptime + 1;
-  const running = { ...service, activeState: 'active', pid: 100 + now, invocation: `i${now}`, startedAtUptime: now };
+  const running = {
+    ...service,
+    activeState: 'active',
+    pid: 100 + Math.round(now),
+    invocation: `i${now}`,
+    startedAtUptime: now,
+  };
   const marker = { [`/run/systemd/units/invocation:${service.name}`]: { link: running.invocation } };
   return stored(withLive(node, { system: { [daemon]: running } }), { ...marker, ...files });
 }

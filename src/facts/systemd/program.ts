@@ -41,24 +41,18 @@ export function findProgram({ reader, nodeFiles, answers }: Look, daemon: string
       throw new Refusal('daemon-missing', { message: `${program} is not installed.`, remedy, source });
     }
     const identity = identityOfProgram(files, entry.path);
-    const question = (asked: string[], inputs = ''): [identity: string, ...words: string[]] => [
-      `${identity} ${inputs}`,
-      ...BRIEFLY,
-      entry.path,
-      ...asked,
-    ];
+    const command = (asked: string[]): string[] => [...BRIEFLY, entry.path, ...asked];
+    const question = (asked: string[], inputs = ''): string[] => [`${identity} ${inputs}`, ...command(asked)];
     return {
       path: entry.path,
       arguments: words.map(({ text }) => text),
       inode: entry.identity,
       ask(asked, inputs) {
-        const start = (): Promise<Answer> => reader.askOnce(...question(asked, inputs));
-        return isTheDaemonItself(entry, daemon) ? answers.recallOr(question(asked, inputs), start) : start();
+        const start = (): Promise<Answer> => reader.ask(...command(asked));
+        const whole = question(asked, inputs);
+        return isTheDaemonItself(entry, daemon) ? answers.recallOr(whole, start) : reader.once(whole, start);
       },
-      forget(asked, inputs) {
-        answers.forget(question(asked, inputs));
-        reader.forget(...question(asked, inputs));
-      },
+      forget: (asked, inputs) => answers.forget(question(asked, inputs)),
     };
   });
 }

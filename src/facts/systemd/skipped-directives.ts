@@ -25,12 +25,14 @@ export async function readSkippedDirectives(
     .flatMap(([key, list]) => list.map(({ value, source }) => ({ assignment: `${key}=${value}`, source })))
     .filter(({ source }) => isOwnName(source.file));
   if (ours.length === 0) return [];
-  const { text } = await answers.recallOr([identity, unit, JSON.stringify(ours)], async () => {
+  const question = [identity, unit, JSON.stringify(ours)];
+  const { ok, text } = await answers.recallOr(question, async () => {
     const { code, stderr } = await reader.call('timeout', '60', 'systemd-analyze', '--man=no', 'verify', unit);
     const ofOurs = stderr.split('\n').filter((line) => ours.some(({ source }) => line.startsWith(source.file)));
     // It also exits 1 where it could not begin, as with a full /tmp. Only a verdict is worth a record.
     return { ok: code === 0 || (code === 1 && ofOurs.length > 0), text: ofOurs.join('\n') };
   });
+  if (!ok) answers.forget(question);
   return ours.flatMap(({ assignment, source }) => {
     const prefix = `${source.file}:${source.line}: `;
     const said = text.split('\n').find((line) => line.startsWith(prefix) && /ignor|unknown|invalid|fail/i.test(line));
