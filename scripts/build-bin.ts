@@ -13,8 +13,8 @@ await copyFile(join(ROOT, 'scripts', 'launcher.cjs'), join(folder, 'main.js'));
 await chmod(join(folder, 'main.js'), 0o755);
 
 const file = join(folder, 'bundle.js');
-// It would be a third of the bundle, and only --local needs it.
-await bundle(file, ['zx']);
+// They would be more than a third of the bundle. Only --local needs the first, and only a saved plan the second.
+await bundle(file, ['zx', 'typebox']);
 const source = `(function (require, __dirname) {${(await readFile(file, 'utf8')).replace(/^#!.*/, '')}\n})`;
 await writeFile(file, source);
 

@@ -9,14 +9,13 @@ import type { Inventory } from '../model/spec.ts';
 import { UsageError } from '../model/usage-error.ts';
 import { resultsAsJson } from '../report/json.ts';
 import { printedInventory } from '../report/printed-inventory.ts';
-import { approvalOf, savedPlanOf } from '../report/saved-plan.ts';
 import { TextReport } from '../report/text.ts';
+import type { Approval } from '../run/context.ts';
 import type { Secrets } from '../transport/connector.ts';
 import { wantsColor } from './color.ts';
 import { detailedExitCode, exitCode, exitCodeFailingOn } from './exit-codes.ts';
 import { writeMetrics } from './metrics-file.ts';
 import type { Options } from './options.ts';
-import { refuseOtherInventory, refuseToReplaceOtherFile, writePlanFile } from './plan-file.ts';
 import { Screen } from './screen.ts';
 import { readTextFile } from './text-file.ts';
 
@@ -24,6 +23,9 @@ const ON_INTERRUPT: Partial<Record<Command, string>> = {
   apply: 'undoing the runs that are open',
   rollback: 'finishing the hosts that have begun',
 };
+
+/** Few commands need it, and it takes long to load. */
+const planFile = (): Promise<typeof import('./plan-file.ts')> => import('./plan-file.ts');
 
 function textFor(stream: NodeJS.WriteStream): TextReport {
   return new TextReport(wantsColor(stream), stream.columns || Infinity);
@@ -54,9 +56,9 @@ async function secretsFor(screen: Screen, askSudoPassword = false): Promise<Secr
   return { sudoPassword, askPassphrase: async (file) => passphrase || screen.askSecret(`Passphrase for ${file}: `) };
 }
 
-async function jobFor(command: Command, hasInventory: boolean, options: Options): Promise<Job> {
-  const { to, kubernetes, key = '', thenScript, resume, dryRun, saved, message } = options;
-  if (command === 'apply') return { command, approval: saved && approvalOf(saved), message };
+async function jobFor(command: Command, hasInventory: boolean, options: Options, approval?: Approval): Promise<Job> {
+  const { to, kubernetes, key = '', thenScript, resume, dryRun, message } = options;
+  if (command === 'apply') return { command, approval, message };
   if (command === 'rollback') return { command, to, dryRun };
   if (command === 'doctor') return { command, upgrade: kubernetes };
   if (command === 'check' && options.nodeCondition) return { command: 'checkAndPublish', hasInventory };
@@ -86,11 +88,11 @@ export async function contactHosts(
   hasFile: boolean,
   options: Options,
 ): Promise<number> {
-  if (options.out !== undefined) await refuseToReplaceOtherFile(options.out);
-  if (options.saved) refuseOtherInventory(options.plan ?? '', options.saved, inventory);
+  if (options.out !== undefined) await (await planFile()).refuseToReplaceOtherFile(options.out);
+  const approval = options.saved && (await planFile()).approvalFor(inventory, options.saved, options.plan ?? '');
   // A dry run reads, and ends, as a plan does.
   const shownAs = options.dryRun ? 'plan' : command;
-  const job = await jobFor(command, hasFile, options);
+  const job = await jobFor(command, hasFile, options, approval);
   const {
     json,
     verbose = false,
@@ -127,7 +129,7 @@ export async function contactHosts(
   if (options.metricsFile !== undefined && !(await writeMetrics(options.metricsFile, results))) return 1;
   if (
     options.out !== undefined &&
-    !(await writePlanFile(options.out, savedPlanOf(inventory, results, options.limit), inventory.hosts))
+    !(await (await planFile()).writePlanFile(options.out, inventory, results, options.limit))
   )
     return 1;
   if (results.some(isUnpublished)) return 1;

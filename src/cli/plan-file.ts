@@ -3,10 +3,12 @@
 import { stat, writeFile } from 'node:fs/promises';
 import Value from 'typebox/value';
 import { InventoryError } from '../inventory/problems.ts';
-import type { Host, Inventory } from '../model/spec.ts';
+import type { HostResult } from '../model/result.ts';
+import type { Inventory } from '../model/spec.ts';
 import type { SavedPlan } from '../report/saved-plan.ts';
-import { notComparedIn, SAVED_PLAN, SAVED_PLAN_FORMAT } from '../report/saved-plan.ts';
+import { approvalOf, notComparedIn, SAVED_PLAN, SAVED_PLAN_FORMAT, savedPlanOf } from '../report/saved-plan.ts';
 import { safe } from '../report/words.ts';
+import type { Approval } from '../run/context.ts';
 import type { JsonObject } from '../util/json.ts';
 import { isObject } from '../util/json.ts';
 import { readTextFile } from './text-file.ts';
@@ -38,8 +40,9 @@ export async function readPlanFile(file: string): Promise<SavedPlan> {
   );
 }
 
-export function refuseOtherInventory(file: string, saved: SavedPlan, { name }: Inventory): void {
-  if (saved.inventory === name) return;
+/** Refuses the plan of another inventory. */
+export function approvalFor({ name }: Inventory, saved: SavedPlan, file: string): Approval {
+  if (saved.inventory === name) return approvalOf(saved);
   const message = `is a plan for the inventory "${saved.inventory}", and this one is "${name}"`;
   throw unusable(file, message, 'Apply it with the inventory that it was made from.');
 }
@@ -52,8 +55,14 @@ export async function refuseToReplaceOtherFile(file: string): Promise<void> {
 }
 
 /** Gives whether it worked. */
-export async function writePlanFile(file: string, plan: SavedPlan, hosts: Host[]): Promise<boolean> {
-  const unseen = notComparedIn(hosts);
+export async function writePlanFile(
+  file: string,
+  inventory: Inventory,
+  results: HostResult[],
+  limit?: string,
+): Promise<boolean> {
+  const plan = savedPlanOf(inventory, results, limit);
+  const unseen = notComparedIn(inventory.hosts);
   if (unseen.length > 0)
     process.stderr.write(
       `${file}: warning: apply --plan cannot see a change in the hidden text of ${safe(unseen.join(', '))}. Take a secret from !env, !file or !command, whose reference is compared.\n`,

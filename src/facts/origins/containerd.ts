@@ -3,7 +3,7 @@ import { parseToml } from '../../formats/toml.ts';
 import { keyOfName, nameOfKey } from '../../kubernetes/containerd/declared-keys.ts';
 import { CNI_BIN_DIR, CNI_BIN_DIRS } from '../../kubernetes/containerd/keys.ts';
 import { asMirrorSpec, USUAL_CONFIG_PATH } from '../../kubernetes/containerd/registries.ts';
-import { CONTAINERD_KEYS } from '../../model/containerd-schema.ts';
+import { CONTAINERD_KEY_NAMES } from '../../model/daemons.ts';
 import type { Explanation } from '../../model/explanation.ts';
 import type { Source } from '../../model/finding.ts';
 import { where } from '../../model/finding.ts';
@@ -138,5 +138,5 @@ export function traceContainerd(name: string): Trace | undefined {
   const [section = '', ...rest] = name.split('.');
   if (section === 'registries') return traceRegistries(rest.join('.'));
   if (name.endsWith('.cgroupDriver')) return traceCgroupDriver;
-  return Object.hasOwn(CONTAINERD_KEYS, section) ? traceKeys(name) : undefined;
+  return CONTAINERD_KEY_NAMES.includes(section) ? traceKeys(name) : undefined;
 }

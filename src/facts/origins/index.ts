@@ -1,7 +1,7 @@
 // The keys that `explain` knows.
 import { FIELDS, fieldOfFlag } from '../../kubernetes/kubelet/fields.ts';
 import { parseRemoval } from '../../kubernetes/kubelet/flags.ts';
-import { CONTAINERD_KEYS } from '../../model/containerd-schema.ts';
+import { CONTAINERD_KEY_NAMES } from '../../model/daemons.ts';
 import { closest } from '../../util/suggest.ts';
 import { withDaemons } from '../facts.ts';
 import { traceCgroupDriver } from './cgroup-driver.ts';
@@ -66,7 +66,7 @@ export function keyAdvice(key: string): string {
   const known = [
     ...WHOLE_KEYS.keys(),
     ...FIELDS.map(({ name }) => `kubelet.config.${name}`),
-    ...Object.keys(CONTAINERD_KEYS).map((name) => `containerd.${name}`),
+    ...CONTAINERD_KEY_NAMES.map((name) => `containerd.${name}`),
   ];
   const withoutSection = (text: string): string => text.replace(/^(?:kubelet\.(?:config\.)?|logind\.)/, '');
   const hint = closest(withoutSection(key), known.map(withoutSection));
