@@ -1,5 +1,5 @@
 import { nodeServicesOf, runsOthersPods } from '../../facts/facts.ts';
-import { USUAL_HEALTHZ } from '../../facts/kubelet/live.ts';
+import { healthzCommand, USUAL_HEALTHZ } from '../../facts/kubelet/live.ts';
 import { check } from '../check.ts';
 
 export const nodeKubeletSilent = check(
@@ -13,9 +13,7 @@ export const nodeKubeletSilent = check(
   },
   (facts) => {
     const [unit = 'UNIT'] = nodeServicesOf(facts);
-    const ask = (): string =>
-      facts.questions.ask('curl', '-q', '-fsS', '--noproxy', '*', '--max-time', '5', USUAL_HEALTHZ).text;
-    if (!runsOthersPods(facts) || ask().trim() === 'ok') return [];
+    if (!runsOthersPods(facts) || facts.questions.ask(...healthzCommand(USUAL_HEALTHZ)).text.trim() === 'ok') return [];
     return [
       {
         message: `No healthy kubelet answers at ${USUAL_HEALTHZ}.`,

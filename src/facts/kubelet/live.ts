@@ -127,9 +127,12 @@ function healthzUrl({ healthzBindAddress, healthzPort }: JsonObject): string {
   return `http://${address.includes(':') ? `[${address}]` : address}:${healthzPort}/healthz`;
 }
 
+export function healthzCommand(url: string): string[] {
+  return ['curl', '-q', '--fail', '--silent', '--globoff', '--noproxy', '*', '--max-time', '10', url];
+}
+
 async function answers(reader: Reader, url: string): Promise<boolean> {
-  return (await reader.ask('curl', '-q', '--fail', '--silent', '--globoff', '--noproxy', '*', '--max-time', '10', url))
-    .ok;
+  return (await reader.ask(...healthzCommand(url))).ok;
 }
 
 /** healthz answers before the container manager starts, which is where a bad cgroup or CPU setting is fatal. */
