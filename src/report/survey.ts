@@ -11,6 +11,7 @@ import { hanging, inset, prose } from './page.ts';
 import { count, printable, safe, show } from './words.ts';
 
 const NAMED = 3;
+const WIDEST_COLUMN = 30;
 
 /** A host's own value stands for those of the others. */
 function valueText({ key, isOwn }: KeyAcrossFleet, camp: Camp): string {
@@ -43,16 +44,19 @@ function namesText({ verbose }: Page, camp: Camp, isLargest: boolean): string {
     : `${names.slice(0, NAMED).join(', ')} and ${names.length - NAMED} more`;
 }
 
+function inColumn(cells: string[], index: number): string {
+  return (cells[index] ?? '').padEnd(Math.min(WIDEST_COLUMN, Math.max(...cells.map(({ length }) => length))));
+}
+
 function differenceLines(page: Page, difference: KeyAcrossFleet): string[] {
   const { bold, dim, yellow } = page.colors;
   const { camps, key } = difference;
   const names = camps.map((camp) => namesText(page, camp, camp === camps.at(-1)));
-  const column = Math.min(30, Math.max(...names.map(({ length }) => length)));
+  const values = camps.map((camp) => printable(valueText(difference, camp)));
   const rows = camps.flatMap((camp, index) => {
-    const hosts = (names[index] ?? '').padEnd(column);
-    const row = `${camp === camps.at(-1) ? hosts : yellow(hosts)}  ${printable(valueText(difference, camp))}`;
-    const origin = printable(originText(camp));
-    return inset(page, (inner) => hanging(inner, origin ? `${row}  ${dim(origin)}` : row));
+    const [hosts, origin] = [inColumn(names, index), printable(originText(camp))];
+    const rest = origin ? `${inColumn(values, index)}  ${dim(origin)}` : values[index];
+    return inset(page, (inner) => hanging(inner, `${camp === camps.at(-1) ? hosts : yellow(hosts)}  ${rest}`));
   });
   return [bold(safe(key)), ...rows];
 }

@@ -69,7 +69,7 @@ test('the text has the odd host first, with file and line, and no password', asy
   const hosts = fleetOf(usual, usual, usual, usual, { ...configured('maxPods: 60'), ...proxy('two-secret') });
   const results = await onFleet('survey', hosts, {});
   expect(new TextReport(false).results('survey', results, false)).toMatch(
-    /^kubelet.config.maxPods\n {2}w5 {7}60 {2}\/var\/lib\/kubelet\/config.yaml:4\n {2}4 hosts {2}110 {2}the default\n/,
+    /^kubelet.config.maxPods\n {2}w5 {7}60 {3}\/var\/lib\/kubelet\/config.yaml:4\n {2}4 hosts {2}110 {2}the default\n/,
   );
   expect(new TextReport(false).results('survey', results, true) + resultsAsJson('survey', results)).not.toContain(
     '-secret',

@@ -1,10 +1,12 @@
 // The versions, the cgroups, and whether the daemons run.
 
+import { formatSeconds } from '../../formats/duration.ts';
 import { parseEnvironmentFile } from '../../formats/environment-file.ts';
 import { CONTAINERD, KUBELET } from '../../model/daemons.ts';
 import type { Json } from '../../util/json.ts';
 import { type Facts, hasParts, type MachineFacts, nodeServicesOf } from '../facts.ts';
 import { hasController } from '../kernel/cgroups.ts';
+import { valuesOf } from '../origins/trace.ts';
 import { PARTS } from '../parts.ts';
 import { readLogindDelay, readSwap, readUnit } from '../readings.ts';
 import type { Sighting } from './sighting.ts';
@@ -25,6 +27,12 @@ function daemonSightings(facts: Facts): Sighting[] {
     fact('containerd.version', containerd.installed.version.join('.')),
     fact('containerd.state', containerd.cri ? 'running' : 'down'),
   ];
+}
+
+function logindSighting(facts: MachineFacts): Sighting {
+  const reading = readLogindDelay(facts);
+  const { live, evidence, next } = valuesOf(reading, formatSeconds);
+  return { ...reading, live: { value: live, evidence }, next };
 }
 
 export function systemSightings(facts: MachineFacts): Sighting[] {
@@ -48,6 +56,6 @@ export function systemSightings(facts: MachineFacts): Sighting[] {
       return fact(path.join('.'), next, source);
     }),
     { ...readSwap(facts), isFact: true },
-    readLogindDelay(facts),
+    logindSighting(facts),
   ];
 }
