@@ -79,8 +79,7 @@ function pastUndoneRun(previews: Previewed[], target: RollbackTarget): Finding[]
   return [
     warning('latest-run-already-undone', {
       message: `This rollback is for run ${target.undo}, the newest that is still in force. The later run ${newest.id} is undone already: see \`provision history\` for why.`,
-      remedy:
-        'If you meant to undo ${newest.id}, no rollback was needed. To bring ${target.undo} back after this rollback, apply its inventory again.',
+      remedy: `If you meant to undo ${newest.id}, no rollback was needed. To bring ${target.undo} back after this rollback, apply its inventory again.`,
     }),
   ];
 }

@@ -98,5 +98,6 @@ export function withGrubVariable(grubenv: string, name: string, value: string): 
 /** The number, title or id of the entry that a grub.cfg boots when none is chosen for one boot. */
 export function defaultName(config: string, grubenv: string | undefined): string {
   const named = [...config.matchAll(/^[ \t]*set default="(.*)"$/gm)].at(-1)?.[1];
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: it is GRUB's own variable
   return (named === '${saved_entry}' ? grubVariable(grubenv, 'saved_entry') : named) || '0';
 }
