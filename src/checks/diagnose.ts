@@ -1,5 +1,6 @@
 // From the checks' findings to a diagnosis: each root cause, followed by its symptoms.
 
+import { isDeepStrictEqual } from 'node:util';
 import type { MachineFacts } from '../facts/facts.ts';
 import { type Finding, isError, rankOf } from '../model/finding.ts';
 import type { Spec } from '../model/spec.ts';
@@ -20,8 +21,11 @@ export function withWaivers<T extends Finding>(findings: T[], { waive = {} }: Sp
 /** Nobody is told to declare what is declared. */
 function withRemedyFor(spec: Spec, { remedyIfDeclared, ...finding }: CheckFinding): CheckFinding {
   const { inventory = {}, ...rest } = finding;
-  const declared = leaves(inventory).every(({ path }) => getIn(spec as JsonObject, path) !== undefined);
-  return remedyIfDeclared && declared ? { ...rest, remedy: remedyIfDeclared } : finding;
+  const lines = leaves(inventory).map(({ path, value }) => ({ value, declared: getIn(spec as JsonObject, path) }));
+  if (lines.length === 0 || lines.some(({ declared }) => declared === undefined)) return finding;
+  if (remedyIfDeclared) return { ...rest, remedy: remedyIfDeclared };
+  const hasThem = lines.every(({ value, declared }) => isDeepStrictEqual(value, declared));
+  return hasThem ? { ...finding, remedy: `${finding.remedy} The inventory has these lines already.` } : finding;
 }
 
 /** What is waived explains nothing, so that it cannot hide a symptom. */

@@ -193,6 +193,8 @@ export const SICK_NODES: Record<string, SickNode> = {
 
   'bad TOML': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', 'root = /data') }),
     found: '!containerd-cannot-start >!cri-not-answering >!kubelet-unhealthy', at: `${CONTAINERD_CONFIG}:2` },
+  'the CRI is disabled by a name that its version does not take': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', 'disabled_plugins = ["cri"]') }),
+    found: '!containerd-cannot-start+ >!cri-cannot-start+ >!cri-not-answering >!kubelet-unhealthy', at: `${CONTAINERD_CONFIG}:2` },
   'the CRI is disabled by its full name': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', 'disabled_plugins = ["io.containerd.grpc.v1.cri"]') }),
     found: '!cri-cannot-start+ >!cri-not-answering >!kubelet-unhealthy', at: `${CONTAINERD_CONFIG}:2` },
   'an import replaces the table': { node: booted({ [CONTAINERD_CONFIG]: lines('version = 2', IMPORTS, handler(CRI[2], true)), [`${CONTAINERD_DROP_INS}/gpu.toml`]: lines('version = 2', `[${CRI[2]}]`, 'enable_cdi = true') }),
@@ -227,7 +229,7 @@ export const SICK_NODES: Record<string, SickNode> = {
   'a pattern sets the filter on each new interface': { node: booted({ ...network('05-a.conflist', 'cilium-cni'), ...plugins('/opt/cni/bin', 'cilium-cni'), '/usr/lib/sysctl.d/50-default.conf': 'net.ipv4.conf.*.rp_filter = 2\n', '/proc/sys/net/ipv4/conf/lxc7/rp_filter': '2\n' }),
     found: 'cni-sysctl-conflict+', at: '/usr/lib/sysctl.d/50-default.conf:1' },
   'the kubelet keeps another sandbox image': { node: booted({ ...toml(`[${CRI[2]}]`, 'sandbox_image = "site/pause:1"'), ...extraArgs('--pod-infra-container-image=site/pause:2') }, { containerd: '1.6.20' }),
-    found: 'sandbox-image-at-risk' },
+    found: 'sandbox-image-at-risk+' },
   'a backup among the manifests': { node: booted({ ...configured(`staticPodPath: ${MANIFESTS}`), [`${MANIFESTS}/a.yaml`]: manifest('a'), [`${MANIFESTS}/a.yaml.bak`]: manifest('a') }),
     found: 'static-pod-unread', at: `${MANIFESTS}/a.yaml.bak` },
   'the old table of the default runtime': { node: booted(toml(`[${CRI[2]}.containerd.default_runtime]`, 'runtime_type = "io.containerd.runc.v2"')),

@@ -59,7 +59,7 @@ export const daemonOlderThanFiles = check(
         {
           message: `The files of ${name} have changed since it started${place}. Its next start changes:`,
           evidence,
-          remedy: `Revert the edits, or load them with \`${restart}\`.`,
+          remedy: `Where an inventory declares one of these keys, run \`provision apply\`. Revert the other edits, or load them with \`${restart}\`.`,
           source,
         },
       ];

@@ -15,7 +15,7 @@ export const failureNamesFile = check(
   },
   (facts) =>
     failuresOn(facts).flatMap((failure) => {
-      const fault = !speaksOfWorkload(failure) && pathFaultIn(failure.said, facts);
+      const fault = !speaksOfWorkload(failure) && pathFaultIn(failure, facts);
       if (!fault) return [];
       const setting = settingsNamedIn(failure, facts).find(
         ({ word, by }) => by === 'value' && fault.path.includes(word),

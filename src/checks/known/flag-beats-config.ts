@@ -37,8 +37,9 @@ export const flagBeatsConfig = check(
       if (!source || saysNothing || sameValue(assignment, value, inForce)) return [];
       const show = (shown: Json): string => (field.secret ? HIDDEN : shown === null ? 'unset' : JSON.stringify(shown));
       return {
-        message: `${name} is ${show(inForce)}: --${field.flag} at ${where(source)} overrides the ${show(value)} at ${where(overridden)}.`,
+        message: `The kubelet starts with ${name} ${show(inForce)}: --${field.flag} at ${where(source)} overrides the ${show(value)} at ${where(overridden)}.`,
         remedy: `Remove --${field.flag}, or declare the value in the inventory, and \`provision apply\` removes the flag.`,
+        remedyIfDeclared: `Run \`provision apply\`, which removes --${field.flag}.`,
         inventory: configAsInventory(assignment, value),
         source,
         explains: EXPLAINS[field.name],

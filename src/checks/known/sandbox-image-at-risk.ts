@@ -9,7 +9,9 @@ import { atLeast } from '../../formats/version.ts';
 import { ROOT, SANDBOX_IMAGE } from '../../kubernetes/containerd/keys.ts';
 import { lastFlag } from '../../kubernetes/kubelet/flags.ts';
 import { type Problem, where } from '../../model/finding.ts';
-import { check, faultFrom } from '../check.ts';
+import { check, declaring, faultFrom } from '../check.ts';
+
+const KEEP_FLAG = 'pod-infra-container-image';
 
 function leftInUsualRoot(facts: Facts): Problem | undefined {
   const { rootDirectory, rootFlag } = facts.next.containerd;
@@ -34,13 +36,12 @@ export const sandboxImageAtRisk = check(
   (facts) => {
     const image = sandboxImage(facts);
     if (!image) return [];
-    const source = sourceOfSetting(facts, SANDBOX_IMAGE) ?? { file: facts.next.containerd.mainFile };
-    const flag = lastFlag(facts.next.kubelet.flags, 'pod-infra-container-image');
+    const declaredAt = sourceOfSetting(facts, SANDBOX_IMAGE);
+    const source = declaredAt ?? { file: facts.next.containerd.mainFile };
+    const flag = lastFlag(facts.next.kubelet.flags, KEEP_FLAG);
     // From 1.7 on containerd pins it, and the kubelet heeds that.
     const keepsOther = flag && flag.value !== image && !atLeast(facts.containerd.installed.version, 1, 7);
-    const evidence = keepsOther
-      ? [`--pod-infra-container-image keeps ${flag.value} (${where(flag.words[0].source)})`]
-      : [];
+    const evidence = keepsOther ? [`--${KEEP_FLAG} keeps ${flag.value} (${where(flag.words[0].source)})`] : [];
     const isNeeded =
       (sandboxesOf(facts)?.length ?? 0) + staticPodsOf(facts).length > 0 ||
       failuresOn(facts).some(({ of }) => of === 'sandbox');
@@ -60,13 +61,11 @@ export const sandboxImageAtRisk = check(
         },
       ];
     }
-    const problem = {
-      message: `containerd uses ${image}`,
-      remedy: "Set the kubelet's --pod-infra-container-image and containerd's sandbox image to the same image.",
-      source,
-    };
-    return keepsOther
-      ? [{ ...faultFrom('The kubelet may collect the sandbox image when the disk fills', problem), evidence }]
-      : [];
+    if (!keepsOther) return [];
+    // The flag follows the image that pods run with, since the node may not be able to pull the other.
+    const fix = declaring({ kubelet: { flags: { [KEEP_FLAG]: image } } });
+    const origin = declaredAt ? `(${where(declaredAt)})` : 'by default';
+    const message = `The kubelet may collect the sandbox image when the disk fills: containerd uses ${image} ${origin}.`;
+    return [{ message, ...fix, source, evidence }];
   },
 );

@@ -29,8 +29,9 @@ export const sysctlChangesAtBoot = check(
       "A sysctl differs from what the site's files set at boot, or forwarding is on and no file keeps it so. It is an error only where a file turns forwarding off.",
   },
   ({ files }) => {
-    const keep = (key: string, live: string): Pick<Fault, 'remedy' | 'inventory'> => ({
+    const keep = (key: string, live: string): Pick<Fault, 'remedy' | 'remedyIfDeclared' | 'inventory'> => ({
       remedy: 'To keep the current value, add these lines to the inventory.',
+      remedyIfDeclared: 'Run `provision apply`, which sets the declared value now and for each boot.',
       inventory: { kernel: { sysctl: { [key]: /^\d{1,15}$/.test(live) ? Number(live) : live } } },
     });
     const off = winnerOf(resolveSysctls(files).atBoot, FORWARDING);

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { ParseError } from '../../formats/key-editor.ts';
 import { parseToml, tomlLine } from '../../formats/toml.ts';
 import { atLeast, type Version } from '../../formats/version.ts';
+import { CRI_V1, fullPluginName } from '../../kubernetes/containerd/keys.ts';
 import type { Problem, Source } from '../../model/finding.ts';
 import { getIn, type Json, type JsonObject, type KeyPath, objectIn } from '../../util/json.ts';
 import { absolute, type FileTree } from '../file-tree.ts';
@@ -89,6 +90,24 @@ function load(tree: FileTree, path: string, problems: Problem[]): TomlFile | und
   return undefined;
 }
 
+/** For what the containerd step repairs, whichever of its keys is declared. */
+export const REPAIRED_WITH_DRIVER = {
+  remedy: 'Declare cgroup.driver as systemd or cgroupfs. With it, `provision apply` also repairs this.',
+  inventory: { cgroup: { driver: 'systemd' } },
+};
+
+export const TO_ENABLE_CRI = {
+  ...REPAIRED_WITH_DRIVER,
+  remedy: `Remove the CRI from disabled_plugins, and restart containerd. Or declare cgroup.driver as systemd or cgroupfs, with which \`provision apply\` removes it too.`,
+};
+
+/** Under its full name, the CRI really would be disabled. */
+function fixOfShortName({ name, key }: { name: string; key: KeyPath }): Pick<Problem, 'remedy' | 'inventory'> {
+  if (name === CRI_V1 && key[0] === 'disabled_plugins') return TO_ENABLE_CRI;
+  const full = fullPluginName(name);
+  return { remedy: full === name ? "Use the plugin's full name." : `Use the plugin's full name, ${full}.` };
+}
+
 /** 1.x judges every name by the merged version. 2.x renames those of a version 1 file, and checks only the lists. */
 function invalidNames({ files, version: merged }: LoadedFiles, binary: Version): Problem[] {
   return files.flatMap((file) => {
@@ -96,7 +115,7 @@ function invalidNames({ files, version: merged }: LoadedFiles, binary: Version):
     const short = shortNameIn(file);
     if (version < 2 || !short || (atLeast(binary, 2) && short.key[0] === 'plugins')) return [];
     const message = `the plugin name "${short.name}" is not valid in config version ${version}`;
-    return [{ message, remedy: "Use the plugin's full name.", source: sourceIn(file, short.key) }];
+    return [{ message, ...fixOfShortName(short), source: sourceIn(file, short.key) }];
   });
 }
 

@@ -15,7 +15,15 @@ import {
 } from '../../util/json.ts';
 import { sharedWork } from '../../util/remembered.ts';
 import type { FileTree } from '../file-tree.ts';
-import { type LoadedFiles, loadConfigFiles, sourceIn, stringsIn, type TomlFile } from './config-files.ts';
+import {
+  type LoadedFiles,
+  loadConfigFiles,
+  REPAIRED_WITH_DRIVER,
+  sourceIn,
+  stringsIn,
+  TO_ENABLE_CRI,
+  type TomlFile,
+} from './config-files.ts';
 import { type Handlers, handlersOfToml, RUNC_V2 } from './handlers.ts';
 import type { Assignment } from './merge.ts';
 import { assignmentsInForce, isZero } from './merge.ts';
@@ -108,12 +116,10 @@ function legacyRegistryProblems(config: ContainerdConfig, binary: Version): Prob
 }
 
 function findCriProblems(config: ContainerdConfig, binary: Version): Problem[] {
-  const remedy = 'Declare cgroup.driver as systemd or cgroupfs, and run `provision apply`.';
-  const inventory = { cgroup: { driver: 'systemd' } };
+  const { remedy, inventory } = REPAIRED_WITH_DRIVER;
   const problems: Problem[] = config.disabledBy.map((file) => ({
     message: 'disabled_plugins turns the CRI plugin off',
-    remedy,
-    inventory,
+    ...TO_ENABLE_CRI,
     source: sourceIn(file, ['disabled_plugins']),
   }));
   const { defaultHandler, handlers, cri } = config;

@@ -3,8 +3,10 @@
 import { posix } from 'node:path';
 import type { Problem } from '../../model/finding.ts';
 import type { Facts } from '../facts.ts';
+import type { Failure } from '../failures/failure.ts';
 import type { Entry } from '../file-tree.ts';
 import { mountOf } from '../mounts.ts';
+import type { Part } from '../parts.ts';
 import { isEmptyFile } from '../references.ts';
 
 export interface PathFault extends Problem {
@@ -95,8 +97,14 @@ function faultOfPath(facts: Facts, said: string, path: string): Problem | undefi
     : undefined;
 }
 
+function changedSinceLastTry({ files, system }: Facts, daemon: Part, path: string): boolean {
+  const { pid, startedAtUptime } = system[daemon];
+  const lastTry = system.now - (system.uptime - startedAtUptime);
+  return pid === 0 && startedAtUptime > 0 && (files.stat(path)?.changedAt ?? 0) > lastTry;
+}
+
 /** One that a look shows, or else a file that the daemon says it cannot make sense of. */
-export function pathFaultIn(said: string, facts: Facts): PathFault | undefined {
+export function pathFaultIn({ said, daemon }: Failure, facts: Facts): PathFault | undefined {
   const paths = pathsIn(said);
   const seen = paths.flatMap((path) => {
     const fault = faultOfPath(facts, said, path);
@@ -104,6 +112,10 @@ export function pathFaultIn(said: string, facts: Facts): PathFault | undefined {
   });
   const path = UNREADABLE.test(said) ? paths.find((one) => facts.files.stat(one)?.kind === 'file') : undefined;
   if (seen.length > 0 || !path) return seen[0];
+  if (changedSinceLastTry(facts, daemon, path)) {
+    const message = `it could not make sense of ${path}, which has been edited since its last start`;
+    return { path, ...at(path, message, `If that edit was the fix, run \`systemctl restart ${daemon}\`.`) };
+  }
   const line = Number(/\bline (\d+)/.exec(said)?.[1]) || undefined;
   const remedy = 'Correct it. If the daemon writes that file itself, move it away.';
   return { path, message: `it cannot make sense of ${path}`, remedy, source: { file: path, line } };

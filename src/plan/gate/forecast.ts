@@ -112,11 +112,18 @@ function ofKubelet(proposal: Proposal): Required<Consequences> {
   ]);
 }
 
+/** That is the plan's own repair, and nobody's pending edit. */
+function enablesCri({ before, after }: Proposal, { key }: Difference): boolean {
+  const isDisabled = ({ next }: Facts): boolean => next.containerd.disabledBy.length > 0;
+  return key === 'containerd.config.disabled_plugins' && isDisabled(before) && !isDisabled(after);
+}
+
 function ofContainerd(proposal: Proposal): Required<Consequences> {
   const differences = proposal.restarted.includes(CONTAINERD)
     ? containerdDifferences(proposal.before, proposal.after)
     : [];
-  return combined([{ findings: undeclared(proposal, 'containerd', differences) }, judged(proposal, differences)]);
+  const others = differences.filter((difference) => !enablesCri(proposal, difference));
+  return combined([{ findings: undeclared(proposal, 'containerd', others) }, judged(proposal, differences)]);
 }
 
 export function forecast(proposal: Proposal): Forecast {
