@@ -15,7 +15,7 @@ import { inventoryFor } from './targets.ts';
 
 /** They work from the node's own records, so a vault that is down does not keep anyone from going back. */
 const WITHOUT_SPEC: CommandName[] = ['doctor', 'history', 'rollback', 'survey'];
-const TAKES_ANSIBLE: CommandName[] = ['doctor', 'explain', 'survey'];
+const TAKES_ANSIBLE: CommandName[] = ['doctor', 'explain', 'history', 'survey'];
 
 /** Gives the exit code. */
 export async function runCommand(command: CommandName, file: string | undefined, options: Options): Promise<number> {

@@ -102,9 +102,7 @@ anyHost('explain', 'show every file and flag that sets a key, and the winner', '
     if (key === undefined) command.error("error: missing required argument 'key'");
     await run('explain', file, { ...options, key });
   });
-reading('history', 'list the runs that each host has recorded, newest first', 'inventory.yaml --limit node1').argument(
-  ...INVENTORY,
-);
+anyHost('history', 'list the runs that each host has recorded, newest first', 'inventory.yaml --limit node1');
 changing('rollback', 'undo the last run that changed something', 'inventory.yaml --to 20261225T190950Z-3fa9')
   .option('--to <run>', 'keep this run, and undo all that came after it', runId)
   .option('--dry-run', 'show what it would do, and change nothing');

@@ -1,8 +1,10 @@
 // Which hosts a command is for.
+import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { selectHosts } from '../fleet/limit.ts';
 import { hostAt } from '../inventory/connection.ts';
 import { openInventory } from '../inventory/open.ts';
+import { InventoryError } from '../inventory/problems.ts';
 import type { Host, Inventory } from '../model/spec.ts';
 import { UsageError } from '../model/usage-error.ts';
 
@@ -15,7 +17,7 @@ export interface Targets {
 function withoutInventory({ host = [], local }: Targets): Inventory {
   if (!local && host.length === 0)
     throw new UsageError(
-      'Name an inventory, or this machine with --local. doctor, explain and survey also take --host.',
+      'Name an inventory, or this machine with --local. doctor, explain, history and survey also take --host.',
     );
   return { name: '', hosts: local ? [{ ...(hostAt('localhost') as Host), name: hostname() }] : host };
 }
@@ -27,6 +29,10 @@ export async function inventoryFor(
 ): Promise<Inventory> {
   if (file !== undefined && targets.host)
     throw new UsageError('--host takes the place of an inventory. To pick a host from one, use --limit.');
+  if (file !== undefined && takesAnsible && !/\.(?:ya?ml|json|ini)$|\//.test(file) && !existsSync(file))
+    throw new InventoryError([
+      { file, message: 'no such file', remedy: `Give the path of an inventory, or for a host, --host ${file}.` },
+    ]);
   const { hosts: all, ...inventory } =
     file === undefined ? withoutInventory(targets) : await openInventory(file, takesAnsible);
   const hosts = targets.limit === undefined ? all : selectHosts(all, targets.limit);

@@ -57,11 +57,13 @@ function stoppedOver(failed: RolloutHost[]): Finding {
 }
 
 /** Canaries have no `number`. */
-function titleOf(batch: Host[], number: number | undefined, waiting: number): string {
+function titleOf(batch: RolloutHost[], number: number | undefined, waiting: number, changed: RolloutHost[]): string {
   const names = batch.map(({ name }) => name).join(', ');
   const rest = waiting === 0 ? 'No host is left' : waiting === 1 ? '1 host waits' : `${waiting} hosts wait`;
   if (number !== undefined) return `Batch ${number} is ${names}. ${rest}.`;
-  return `${batch.length === 1 ? 'The canary is' : 'The canaries are'} ${names}. ${rest}.`;
+  const isOtherPlan = changed.length > 0 && !changed.some(({ kind }) => kind === batch[0]?.kind);
+  const [subject, verb] = batch.length === 1 ? ['The canary', 'is'] : ['The canaries', 'are'];
+  return `${subject}${isOtherPlan ? ' for a different plan' : ''} ${verb} ${names}. ${rest}.`;
 }
 
 const skipped = (name: string, reason: Finding): HostResult => ({ name, ...endedEarly('skipped', [reason]) });
@@ -130,7 +132,7 @@ export async function rollOut(
       // That may have been the member that they were waiting for.
       if (COMMITTED.includes(result.status)) waiting.push(...held.splice(0));
     };
-    await run(batch, mayBegin, onEnd, titleOf(batch, isCanary ? undefined : batchNumber, waiting.length));
+    await run(batch, mayBegin, onEnd, titleOf(batch, isCanary ? undefined : batchNumber, waiting.length, changed));
   }
   return previews.map(
     (result) => results.get(result.name) ?? (due(result) ? skipped(result.name, stoppedOver(failed)) : result),

@@ -46,6 +46,11 @@ function unknownKey(parent: KeyPath, key: string, known: string[]): InventoryFau
     return { path, message: 'unknown key', remedy: `Give each of those groups \`parent: ${parent[1]}\`.` };
   if (parent.length === 0 && SECTION_NAMES.includes(key))
     return { path, message: 'is not allowed at the top level', remedy: 'Put it under defaults.' };
+  const [layer = '', name = ''] = parent;
+  if (parent.length === 2 && ['groups', 'hosts'].includes(layer) && SECTION_NAMES.includes(name)) {
+    const remedy = `${name} is read as the name of a ${layer.slice(0, -1)} here. Indent it further, under the ${layer.slice(0, -1)} that it is for.`;
+    return { path, message: 'unknown key', remedy };
+  }
   const [outer = '', ...inner] = key.split('.');
   if (inner.length > 0 && known.includes(outer))
     return { path, message: 'unknown key', remedy: `Nest it: put ${inner.join('.')} under ${outer}.` };
@@ -55,7 +60,9 @@ function unknownKey(parent: KeyPath, key: string, known: string[]): InventoryFau
     return { path, message: 'unknown key', remedy };
   }
   const choices =
-    known.length <= 10 ? `Known here: ${known.join(', ')}.` : 'Remove it; the schema lists the known keys.';
+    known.length <= 20
+      ? `Known here: ${known.join(', ')}.`
+      : 'Remove it. The manual lists the known keys, in docs/reference.';
   return { path, message: 'unknown key', remedy: hint ? `Did you mean ${hint}?` : choices };
 }
 

@@ -118,7 +118,8 @@ export function changesOf(plan: Plan | undefined): Change[] {
     ...plan.removals.map(({ key, ...removal }): Change => {
       const [was, becomes] = [redactValue(key, removal.was), redactValue(key, removal.becomes)];
       // Where no file decides the new value, the node may still have one.
-      const values = becomes === null ? `, which was ${show(was)}` : `: ${show(was)} becomes ${show(becomes)}`;
+      const values =
+        becomes === null ? `, which was declared as ${show(was)}` : `: ${show(was)} becomes ${show(becomes)}`;
       const summary = `withdraw ${key}${values}`;
       return { kind: 'withdraw-setting', impact: 'none', summary, key, was, becomes };
     }),

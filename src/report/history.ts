@@ -23,7 +23,8 @@ export interface PastRun {
 /** A setting that held already was not this run's doing. */
 function changeOf({ key, wanted, live, next, ...holding }: RecordedBaseline['settings'][number]): PastRun['settings'] {
   const { liveHolds = isDeepStrictEqual(live, wanted), nextHolds = isDeepStrictEqual(next, wanted) } = holding;
-  if (wanted !== null && liveHolds && nextHolds) return [];
+  // A daemon that was down had no live value.
+  if (wanted !== null && (liveHolds || live === null) && nextHolds) return [];
   const was = wanted === null || !liveHolds ? live : next;
   return [{ key, was: redactValue(key, was), wanted: redactValue(key, wanted) }];
 }

@@ -126,9 +126,17 @@ export function printedInventory(inventory: Inventory, results: HostResult[]): s
     hosts: Object.fromEntries(entries),
   };
   const unread = results.filter((result) => !wanted.has(result.name)).map((result) => result.name);
+  const partly = results
+    .filter(({ findings }) => findings.some(({ id }) => id === 'survey-incomplete'))
+    .map((result) => result.name);
   const head = [
     ...comment('What the nodes run with, as `provision survey` found it. Defaults are left out.'),
     ...(unread.length > 0 ? comment(`These hosts could not be read, and are left out: ${unread.join(', ')}.`) : []),
+    ...(partly.length > 0
+      ? comment(
+          `Only some settings of these hosts could be read, so the others are not declared for them: ${partly.join(', ')}. Repair what \`provision doctor\` finds there, and survey again.`,
+        )
+      : []),
     ...(warning ? comment(warning) : []),
   ];
   const parts = [
@@ -138,6 +146,7 @@ export function printedInventory(inventory: Inventory, results: HostResult[]): s
     ),
   ];
   const foot = [
+    ...comment('This inventory changes nothing on the nodes. To have `provision apply` fix a key below, declare it.'),
     ...comment('These are set on the nodes, and are not declared:'),
     ...remarks.flatMap((remark) => remarkLines(remark, hosts.length)),
   ];

@@ -3,12 +3,21 @@ import type { Command, HostResult, ProgressEvent, Status } from '../model/result
 import { explanationBlocks } from './explanations.ts';
 import { diagnosisBlocks } from './findings.ts';
 import { hostBlocks, labelOf, STATUS_COLORS } from './hosts.ts';
-import type { Colors } from './page.ts';
+import { type Colors, prose } from './page.ts';
 import { surveyBlocks } from './survey.ts';
 import { count, safe } from './words.ts';
 
 const isInconclusive = ({ findings }: HostResult): boolean =>
   findings.some(({ inconclusive, waived }) => inconclusive && waived === undefined);
+
+function nextStep(command: Command, results: HostResult[]): string | undefined {
+  if (command === 'check' && results.some(({ status }) => status === 'drifted'))
+    return '`provision plan` shows what `provision apply` would do about the drift.';
+  const findings = command === 'doctor' ? results.flatMap((result) => result.findings) : [];
+  return findings.some(({ inventory, waived }) => inventory && waived === undefined)
+    ? 'In an inventory, such lines go under `defaults`, a group or a host. If you have none yet, `provision survey --print-inventory` writes one.'
+    : undefined;
+}
 
 /** Formats for one output stream, in colour if that stream wants it. */
 export class TextReport {
@@ -39,7 +48,8 @@ export class TextReport {
       .flatMap((lines) => (lines.length > 1 ? [...lines, ''] : lines))
       .join('\n')
       .trimEnd();
-    return `${body && `${body}\n\n`}${count(results.length, 'host')}: ${tally.join(', ')}\n`;
+    const advice = prose(page, nextStep(command, results) ?? '').join('\n');
+    return [body, advice, `${count(results.length, 'host')}: ${tally.join(', ')}\n`].filter(Boolean).join('\n\n');
   }
 
   /** For stderr, where stdout is taken. */

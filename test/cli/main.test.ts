@@ -32,6 +32,11 @@ test('with 100ms it connects, to the hosts that every --limit leaves', async () 
   expect(JSON.parse(stdout).hosts.map(({ name }) => name)).toEqual(['node1', 'node3']);
 });
 
+test('a host that is given in place of an inventory gets a word on --host', async () => {
+  const { code, stderr } = await provision('doctor', 'no-such-node');
+  expect([code, stderr]).toEqual([3, expect.stringContaining('--host no-such-node')]);
+});
+
 test.for([
   { words: ['apply', '--concurrency', '0'], said: 'It must be a whole number' },
   { words: ['rollback', '--to', '20261225T190950Z'], said: 'It must be a whole id from `provision history`' },

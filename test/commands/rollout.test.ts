@@ -63,6 +63,25 @@ test('the progress names the canary and each batch', async () => {
   ]);
 });
 
+test('the progress says why there is a second canary', async () => {
+  const [titles, hosts] = [new Set(), fleetOf('a', 'b')];
+  await onHost('apply', hosts[1], config({ podPidsLimit: 9000 }));
+  await onFleet('apply', hosts, PODS, { onProgress: ({ batch }) => batch && titles.add(batch) });
+  expect([...titles].at(-1)).toBe('The canary for a different plan is b. No host is left.');
+});
+
+test('a rollback after a run that was undone names both runs', async () => {
+  const host = new ScriptedHost();
+  await onHost('apply', host, PODS);
+  await onHost(
+    'apply',
+    host.on(/restart_unit/, () => failure('Job failed')),
+    config({ maxPods: 70 }),
+  );
+  const { findings } = await onHost({ command: 'rollback', dryRun: true }, host, {});
+  expect(findings[0].remedy).toMatch(new RegExp(`meant to undo ${runId(2)},.* bring ${runId(1)} back`));
+});
+
 test('a dry run of a rollback plans it on each host, and writes nothing', async () => {
   const hosts = fleetOf('a', 'b');
   await onFleet({ command: 'apply' }, hosts.slice(0, 1), PODS);

@@ -65,6 +65,13 @@ test('a section at the top is sent to the defaults', () => {
   expect(complaints({ ssh: {}, ...oneHost({}) })).toEqual(['is not allowed at the top level. Put it under defaults.']);
 });
 
+test('a section that is indented too little is not taken for a group', () => {
+  const groups = { workers: { hosts: ['node1'] }, kubelet: { config: { maxPods: 60 } } };
+  expect(complaints({ groups, ...oneHost({}) })).toEqual([
+    'unknown key. kubelet is read as the name of a group here. Indent it further, under the group that it is for.',
+  ]);
+});
+
 test('values that only look wrong are accepted', () => {
   const fields = {
     address: '::',

@@ -28,7 +28,7 @@ test('line endings do not show', () => {
 test('withdrawals come first, then files, then actions', () => {
   const changes = changesOf({ ...PLAN, removals: [{ key: 'kubelet.flags.v', was: '2', becomes: null }] });
   expect(changes).toMatchObject([
-    { kind: 'withdraw-setting', summary: 'withdraw kubelet.flags.v, which was 2' },
+    { kind: 'withdraw-setting', summary: 'withdraw kubelet.flags.v, which was declared as 2' },
     { kind: 'edit-file' },
     { kind: 'restart-unit', unit: 'kubelet.service', impact: 'restart' },
   ]);

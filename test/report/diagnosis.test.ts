@@ -47,6 +47,8 @@ test('hosts with one fault share a block; errors come first, and the fix after t
       '  A boot changes it.',
       '  Accepted: until March',
       '',
+      'In an inventory, such lines go under `defaults`, a group or a host. If you have none yet, `provision survey --print-inventory` writes one.',
+      '',
       '4 hosts: 2 with no error, 2 with errors',
     ),
   );

@@ -17,6 +17,7 @@ const CHANGE = entry(1, {
   ...found(
     setting('kubelet.config.maxPods', 60, 110),
     setting('kubelet.config.clusterDNS', ['10.96.0.10'], ['10.96.0.10']),
+    setting('kubelet.config.ofOneThatWasDown', 1, null, 1),
     setting('swap', false, false, true),
     setting('kubelet.flags.v', null, 4),
   ),

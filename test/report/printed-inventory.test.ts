@@ -33,6 +33,7 @@ function print(hosts: { groups: string[]; values: object[] }[]) {
     kind: 'survey',
     name: `n${index}`,
     unread: [],
+    findings: [],
     values: values.map((value) => ({ ...value, meaning: JSON.stringify(value), source: { file: '/a' } })),
   }));
   return printedInventory({ name: 'fleet', hosts: named }, results);

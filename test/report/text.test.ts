@@ -30,6 +30,8 @@ test('check lists the cause and then what is wrong, with its origin, and tallies
       '',
       'node2  ok',
       '',
+      '`provision plan` shows what `provision apply` would do about the drift.',
+      '',
       '2 hosts: 1 ok, 1 drifted',
     ),
   );
