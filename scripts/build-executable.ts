@@ -2,8 +2,9 @@
 import { createHash } from 'node:crypto';
 import { copyFile, mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { build } from 'esbuild';
 import { $ } from 'zx';
-import { bundle, ROOT } from './bundle.ts';
+import { BUNDLED, ROOT } from './bundle.ts';
 import { libraryFault } from './libraries.ts';
 
 if (process.platform !== 'linux' || (process.config.variables as { node_shared?: boolean }).node_shared) {
@@ -22,7 +23,7 @@ await mkdir(join(ROOT, 'dist'), { recursive: true });
 const folder = await mkdtemp(join(ROOT, 'dist', 'executable-'));
 try {
   const draft = join(folder, 'provision');
-  await bundle(join(folder, 'main.cjs'));
+  await build({ ...BUNDLED, format: 'cjs', outfile: join(folder, 'main.cjs') });
   const config = { main: 'main.cjs', output: 'blob', disableExperimentalSEAWarning: true };
   await writeFile(join(folder, 'sea.json'), JSON.stringify(config));
   await $({ cwd: folder, quiet: true })`${process.execPath} --experimental-sea-config sea.json`;

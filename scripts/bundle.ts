@@ -1,9 +1,9 @@
-// The command-line program in one file, since loading hundreds of modules would be most of its start-up.
+// The command-line program is bundled, since loading hundreds of modules would be most of its start-up.
 
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import standalone from 'ajv/dist/standalone/index.js';
-import { build, type Plugin } from 'esbuild';
+import type { BuildOptions, Plugin } from 'esbuild';
 import { newAjv, PATHS_OF_STEPS, SECTION_NAMES } from '../src/inventory/precomputed.ts';
 import { INVENTORY_SCHEMA } from '../src/inventory/schema.ts';
 
@@ -41,18 +41,12 @@ const precomputed: Plugin = {
   },
 };
 
-/** `external` are the packages that stay outside. */
-export async function bundle(outfile: string, external: string[] = []): Promise<void> {
-  await build({
-    entryPoints: [join(ROOT, 'src/cli/main.ts')],
-    outfile,
-    bundle: true,
-    platform: 'node',
-    target: 'node20',
-    format: 'cjs',
-    external,
-    minifyWhitespace: true,
-    minifySyntax: true,
-    plugins: [shippedFiles, precomputed, noAddons],
-  });
-}
+export const BUNDLED: BuildOptions = {
+  entryPoints: [join(ROOT, 'src/cli/main.ts')],
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  plugins: [shippedFiles, precomputed, noAddons],
+};

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { CONTAINERD_KEYS } from '../../src/model/containerd-schema.ts';
 import { CONTAINERD_KEY_NAMES } from '../../src/model/daemons.ts';
 
-test('a command on hosts loads none of the packages that are left out of the bundle', async () => {
+test('a command on hosts loads none of the large packages that only some commands need', async () => {
   const entry = 'src/cli/contact.ts';
   const options = { bundle: true, write: false, metafile: true, packages: 'external', format: 'esm' };
   const { inputs } = (await build({ entryPoints: [entry], ...options })).metafile;
