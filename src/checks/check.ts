@@ -17,6 +17,8 @@ export interface Fault extends Problem {
   isLastResort?: boolean;
   /** In place of `remedy` and `inventory`, where the inventory has those keys already. */
   remedyIfDeclared?: string;
+  /** In place of that, and with `inventory`, where they have other values, which may be the fault. */
+  remedyIfDeclaredOtherwise?: string;
   /** The kubelet's field at fault, where one check looks at several. */
   field?: string;
 }
@@ -73,10 +75,12 @@ export function kubeletConfig(config: JsonObject): JsonObject {
 }
 
 /** For a fault that nothing but these lines of an inventory fixes. */
-export function declaring(inventory: JsonObject): Pick<Fault, 'remedy' | 'remedyIfDeclared' | 'inventory'> {
+export function declaring(inventory: JsonObject): Omit<Fault, 'message'> {
   return {
     remedy: 'Add these lines to the inventory, and run `provision apply`.',
     remedyIfDeclared: 'Run `provision apply`.',
+    remedyIfDeclaredOtherwise:
+      'Run `provision apply`. If this finding stays, the declared value is its cause: declare these lines in its place.',
     inventory,
   };
 }

@@ -19,12 +19,16 @@ export function withWaivers<T extends Finding>(findings: T[], { waive = {} }: Sp
 }
 
 /** Nobody is told to declare what is declared. */
-function withRemedyFor(spec: Spec, { remedyIfDeclared, ...finding }: CheckFinding): CheckFinding {
+function withRemedyFor(
+  spec: Spec,
+  { remedyIfDeclared, remedyIfDeclaredOtherwise, ...finding }: CheckFinding,
+): CheckFinding {
   const { inventory = {}, ...rest } = finding;
   const lines = leaves(inventory).map(({ path, value }) => ({ value, declared: getIn(spec as JsonObject, path) }));
   if (lines.length === 0 || lines.some(({ declared }) => declared === undefined)) return finding;
-  if (remedyIfDeclared) return { ...rest, remedy: remedyIfDeclared };
   const hasThem = lines.every(({ value, declared }) => isDeepStrictEqual(value, declared));
+  if (!hasThem && remedyIfDeclaredOtherwise) return { ...finding, remedy: remedyIfDeclaredOtherwise };
+  if (remedyIfDeclared) return { ...rest, remedy: remedyIfDeclared };
   return hasThem ? { ...finding, remedy: `${finding.remedy} The inventory has these lines already.` } : finding;
 }
 

@@ -65,7 +65,18 @@ export class FileTree {
     private readonly relinked = false,
     /** What `placeOf` gives. Trees that are not relinked all agree on it. */
     private readonly places = new Map<string, string>(),
+    private readonly results = new Map<string, unknown>(),
   ) {}
+
+  /** For a rule that many others build on. Its result must not be changed. */
+  once<T>(name: string, rule: () => T): T {
+    return remember(this.results, name, rule) as T;
+  }
+
+  /** The same files, with all that has been worked out from them. Only for a tree that has missed nothing. */
+  withSource(source: FileSource): FileTree {
+    return new FileTree(source, this.overlay, this.relinked, new Map(this.places), new Map(this.results));
+  }
 
   /** Like the other queries, it takes what has not been fetched yet for absent. The caller is then run again. */
   stat(path: string): Entry | undefined {
@@ -211,19 +222,6 @@ function namesByDirectory(paths: string[]): Map<string, string[]> {
     }
   }
   return names;
-}
-
-/** For a rule that many others build on. Its result must not be changed. */
-export function oncePerTree<T, Words extends string[]>(
-  rule: (files: FileTree, ...words: Words) => T,
-): (files: FileTree, ...words: Words) => T {
-  const known = new WeakMap<FileTree, Map<string, T>>();
-  return (files, ...words) =>
-    remember(
-      remember(known, files, () => new Map<string, T>()),
-      words.join('\0'),
-      () => rule(files, ...words),
-    );
 }
 
 /** A path as a program with `directory` as its working directory would open it. */

@@ -1,7 +1,7 @@
 import { Refusal } from '../model/finding.ts';
 import { remember } from '../util/remember.ts';
 import { describe, type Lookup } from './describe.ts';
-import { type Entry, FileTree, type Query } from './file-tree.ts';
+import { type Entry, type FileSource, FileTree, type Query } from './file-tree.ts';
 import { type Answer, answerIn, type Questions, type Reader } from './reader.ts';
 
 export const MAX_ROUNDS = 64;
@@ -38,12 +38,6 @@ class Misses {
   }
 }
 
-/** A tree, and the round that is told of its misses. */
-interface View {
-  files: FileTree;
-  missed: Misses;
-}
-
 /** The files of one node at one time. Each is fetched once, when a rule first asks for it. */
 export class NodeFiles {
   private readonly entries = new Map<string, Entry | null>();
@@ -51,7 +45,7 @@ export class NodeFiles {
   private readonly fetches = new Map<string, Promise<void>>();
   private readonly answers = new Map<string, Answer>();
   /** That of the last round, if it missed no file and none has come since. What was worked out from it still holds. */
-  private complete: View | undefined;
+  private complete: FileTree | undefined;
 
   constructor(private readonly reader: Reader) {}
 
@@ -59,16 +53,16 @@ export class NodeFiles {
   async resolve<T>(compute: (files: FileTree, questions: Questions) => T): Promise<T> {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const missed = new Misses();
-      const view = this.viewFor(missed);
+      const files = this.treeFor(missed);
       try {
-        const result = compute(view.files, this.questions(missed));
+        const result = compute(files, this.questions(missed));
         if (missed.none) return result;
       } catch (cause) {
         // A verdict that was reached without all the files means nothing.
         if (missed.none) throw cause;
       } finally {
         missed.roundIsOver = true;
-        this.complete = missed.files.size === 0 ? view : undefined;
+        this.complete = missed.files.size === 0 ? files : undefined;
       }
       for (const queries of missed.files.values()) if (queries.size > 1) queries.delete('stat');
       const due = missed.files.size + missed.questions.size > 0 ? missed.questions : missed.dryRuns;
@@ -87,11 +81,13 @@ export class NodeFiles {
     return this.entries.get(path)?.bytes?.toString();
   }
 
-  private viewFor(missed: Misses): View {
-    if (this.complete) return Object.assign(this.complete, { missed });
-    const miss = (query: Query, path: string): void => view.missed.file(query, path);
-    const view = { files: new FileTree({ entries: this.entries, listings: this.listings, miss }), missed };
-    return view;
+  private treeFor(missed: Misses): FileTree {
+    const source: FileSource = {
+      entries: this.entries,
+      listings: this.listings,
+      miss: (query, path) => missed.file(query, path),
+    };
+    return this.complete?.withSource(source) ?? new FileTree(source);
   }
 
   private questions(missed: Misses): Questions {

@@ -13,7 +13,7 @@ import {
 } from '../model/state.ts';
 import { getIn, isObject, type Json } from '../util/json.ts';
 import { remember } from '../util/remember.ts';
-import { type FileTree, oncePerTree } from './file-tree.ts';
+import type { FileTree } from './file-tree.ts';
 import { startMarkerOf } from './systemd/service.ts';
 
 export interface Records {
@@ -76,7 +76,11 @@ function readStarted(files: FileTree): StartedRecord | undefined {
   return bytes && remember(startedRecords, bytes, read);
 }
 
-export const resolveRecords = oncePerTree((files): Records => {
+export function resolveRecords(files: FileTree): Records {
+  return files.once('records', () => loadRecords(files));
+}
+
+function loadRecords(files: FileTree): Records {
   const { id, status } = latestRun(files);
   const unfinishedRun = status === 'open' || status === 'undoing' ? id : undefined;
   const armed = unfinishedRun && files.stat(startMarkerOf(`provision-switch-${id}.service`));
@@ -89,4 +93,4 @@ export const resolveRecords = oncePerTree((files): Records => {
     unfinishedRun,
     holder: armed ? files.read(`${STATE_DIRECTORY}/latest/holder`) : undefined,
   };
-});
+}

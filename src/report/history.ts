@@ -21,10 +21,13 @@ export interface PastRun {
 }
 
 /** A setting that held already was not this run's doing. */
-function changeOf({ key, wanted, live, next, ...holding }: RecordedBaseline['settings'][number]): PastRun['settings'] {
+function changeOf(
+  { key, wanted, live, next, ...holding }: RecordedBaseline['settings'][number],
+  { down }: RecordedBaseline,
+): PastRun['settings'] {
   const { liveHolds = isDeepStrictEqual(live, wanted), nextHolds = isDeepStrictEqual(next, wanted) } = holding;
   // A daemon that was down had no live value.
-  if (wanted !== null && (liveHolds || live === null) && nextHolds) return [];
+  if (wanted !== null && (liveHolds || (live === null && down.length > 0)) && nextHolds) return [];
   const was = wanted === null || !liveHolds ? live : next;
   return [{ key, was: redactValue(key, was), wanted: redactValue(key, wanted) }];
 }
@@ -38,7 +41,7 @@ export function pastRuns({ runs }: Journal): PastRun[] {
     inventory,
     message: typeof message === 'string' ? redactLines(message) : undefined,
     reason,
-    settings: before.settings.flatMap(changeOf),
+    settings: before.settings.flatMap((setting) => changeOf(setting, before)),
     files: files.filter(({ path, forTrial }) => path !== STATE_FILE && !forTrial).map(({ path }) => path),
     actions: actions.map(describeOperation),
   }));

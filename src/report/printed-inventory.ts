@@ -146,7 +146,7 @@ export function printedInventory(inventory: Inventory, results: HostResult[]): s
     ),
   ];
   const foot = [
-    ...comment('This inventory changes nothing on the nodes. To have `provision apply` fix a key below, declare it.'),
+    ...comment('This inventory changes no value on the nodes. To have `provision apply` fix a key below, declare it.'),
     ...comment('These are set on the nodes, and are not declared:'),
     ...remarks.flatMap((remark) => remarkLines(remark, hosts.length)),
   ];

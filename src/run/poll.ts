@@ -89,13 +89,15 @@ export async function prove(
   reader: Reader,
   expectation: Expectation,
   timeoutMs: number,
-  { signal, report }: Partial<Pick<HostContext, 'signal' | 'report'>> = {},
+  { signal, report, host }: Partial<Pick<HostContext, 'signal' | 'report' | 'host'>> = {},
 ): Promise<Proof> {
   const start = Date.now();
   const { staysUp, watchMs } = expectation;
   // A watch follows a verify, in which the units have shown that they stay up.
   const longest = Math.max(STAY_UP_MS, Math.min(expectation.stayUpMs ?? 0, timeoutMs));
   const stayUpMs = staysUp.length > 0 && watchMs === undefined ? longest : 0;
+  // Each poll is a heartbeat for the watchdog of an open run.
+  const longestPauseMs = Math.max(POLL_MS, (host?.timeouts.confirm ?? Infinity) / 4);
   let progress: Progress = { unmet: [], fatal: [], invocations: [], awaiting: false, tooEarly: false };
   let last: Poll | undefined;
   let goodSince: number | undefined;
@@ -124,6 +126,6 @@ export async function prove(
     const forNode = goodSince === undefined || watching ? Math.min(Date.now() - polledAt, LONGEST_PAUSE_MS) : 0;
     // A unit that exits between two polls has another invocation at the second, so few of them are enough.
     const toStayUp = goodSince === undefined ? 0 : Math.min(goodSince + stayUpMs - Date.now(), STAY_UP_POLL_MS);
-    await sleep(Math.max(toStayUp > 0 ? toStayUp : POLL_MS, forNode), undefined, { signal });
+    await sleep(Math.min(Math.max(toStayUp > 0 ? toStayUp : POLL_MS, forNode), longestPauseMs), undefined, { signal });
   }
 }

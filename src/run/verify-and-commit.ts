@@ -38,7 +38,7 @@ export async function verify(
 ): Promise<Poll> {
   signal.throwIfAborted();
   report('verifying', doing);
-  const { unmet, last } = await prove(reader, expectation, host.timeouts.verify, { signal, report });
+  const { unmet, last } = await prove(reader, expectation, host.timeouts.verify, { signal, report, host });
   if (!last || unmet.length > 0) throw new VerifyFailed(unmet);
   return last;
 }

@@ -23,6 +23,21 @@ test('a plan that turns the CRI on does not warn of its own edit', () => {
   expect(converge(node, { cgroup: { driver: 'systemd' } }).findings).toEqual([]);
 });
 
+test("that plan does warn of another plugin that somebody's edit disables", () => {
+  const names = JSON.stringify(['io.containerd.grpc.v1.cri', 'io.containerd.nri.v1.nri']);
+  const node = edited(withToml(), { [CONTAINERD_CONFIG]: lines('version = 2', `disabled_plugins = ${names}`) });
+  const { findings } = converge(node, { cgroup: { driver: 'systemd' } });
+  expect(findings.map(({ id }) => id)).toContain('pending-edit-loaded');
+});
+
+test('where the declared value is the fault, the remedy has the lines to declare in its place', () => {
+  const node = SICK_NODES['the kubelet keeps another sandbox image'].node();
+  const declared = { kubelet: { flags: { 'pod-infra-container-image': 'site/pause:2' } } };
+  expect(diagnose(node, declared, 'doctor')[0].inventory).toEqual({
+    kubelet: { flags: { 'pod-infra-container-image': 'site/pause:1' } },
+  });
+});
+
 test('nobody is told to keep a value that has drifted from the inventory', () => {
   const files = { '/etc/sysctl.d/a.conf': 'vm.swappiness=1\n', '/proc/sys/vm/swappiness': '60\n' };
   const node = bootNode({ files });

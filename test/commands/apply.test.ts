@@ -74,6 +74,13 @@ describe('a good change', () => {
     expect(verdictOf(await onHost('apply', host, PODS))).toBe('changed');
   });
 
+  test('is never silent for so long that a short timeouts.confirm would undo it', async () => {
+    const times = [];
+    const host = new ScriptedHost().on(/./, () => void times.push(Date.now()), Infinity);
+    await onHost('apply', host, { ...PODS, timeouts: { confirm: '3s' } });
+    expect(Math.max(...times.slice(1).map((time, at) => time - times[at]))).toBe(1000);
+  });
+
   test('commits only after its soak', async () => {
     const start = Date.now();
     expect(verdictOf(await onHost('apply', new ScriptedHost(), { ...PODS, rollout: { soak: '1m' } }))).toBe('changed');

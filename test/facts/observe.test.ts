@@ -3,6 +3,7 @@ import { hasParts } from '../../src/facts/facts.ts';
 import { observe } from '../../src/facts/observe.ts';
 import { PARTS } from '../../src/facts/parts.ts';
 import { Reader } from '../../src/facts/reader.ts';
+import { resolveUnit } from '../../src/facts/systemd/unit.ts';
 import { propose } from '../../src/plan/propose.ts';
 import { DIRECTORY, fileTree, lines } from '../support/files.ts';
 import { extraArgs, UNIT_DROP_INS } from '../support/kubeadm.ts';
@@ -24,6 +25,14 @@ describe('facts that have left the function that got them', () => {
     expect(() => files.read('/etc/issue')).toThrow('/etc/issue was never read');
     expect(() => files.list('/srv')).toThrow('/srv was never read');
     expect(() => questions.ask('getent', 'secret')).toThrow(/^the answer of getent was never read/);
+  });
+
+  test('get nothing that a later function has worked out while it still missed files', async () => {
+    const node = await snapshotOf(host);
+    const { files } = await node.evaluate((facts) => facts);
+    host.put({ '/etc/systemd/system/other.service': '[Unit]\n' });
+    await node.evaluate((facts) => resolveUnit(facts.files, 'other.service'));
+    expect(resolveUnit(files, 'other.service').unloadable).toBeUndefined();
   });
 
   test('are not needed: a snapshot fetches what a later function lacks, and keeps what it has', async () => {

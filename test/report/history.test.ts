@@ -17,7 +17,6 @@ const CHANGE = entry(1, {
   ...found(
     setting('kubelet.config.maxPods', 60, 110),
     setting('kubelet.config.clusterDNS', ['10.96.0.10'], ['10.96.0.10']),
-    setting('kubelet.config.ofOneThatWasDown', 1, null, 1),
     setting('swap', false, false, true),
     setting('kubelet.flags.v', null, 4),
   ),
@@ -36,6 +35,12 @@ test('the text has what each run changed, and why one was undone', () => {
   ]);
   expect(text([CHANGE], true)).toContain('    /etc/site.conf\n    restart kubelet.service\n');
   expect(text([])).toContain('No runs.');
+});
+
+test('a value that the files had already is no change where its daemon was down', () => {
+  const settings = [setting('kubelet.flags.v', 4, null, 4)];
+  const listed = (down) => json([entry(1, { before: { settings, down, awaitingJoin: false } })])[0].settings.length;
+  expect([listed([]), listed(['kubelet.service'])]).toEqual([1, 0]);
 });
 
 test('a damaged run is named beside the others', () => {

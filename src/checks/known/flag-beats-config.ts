@@ -39,7 +39,8 @@ export const flagBeatsConfig = check(
       return {
         message: `The kubelet starts with ${name} ${show(inForce)}: --${field.flag} at ${where(source)} overrides the ${show(value)} at ${where(overridden)}.`,
         remedy: `Remove --${field.flag}, or declare the value in the inventory, and \`provision apply\` removes the flag.`,
-        remedyIfDeclared: `Run \`provision apply\`, which removes --${field.flag}.`,
+        remedyIfDeclared:
+          'Run `provision apply`, so that the declared value decides. If the flag has that value, remove the overridden one from its file.',
         inventory: configAsInventory(assignment, value),
         source,
         explains: EXPLAINS[field.name],

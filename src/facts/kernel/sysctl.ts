@@ -4,7 +4,7 @@ import { parseEnvironmentFile } from '../../formats/environment-file.ts';
 import { dottedKey, sysctlMatches, sysctlNames, sysctlPath, sysctlValue } from '../../formats/sysctl.ts';
 import type { Source } from '../../model/finding.ts';
 import type { Json } from '../../util/json.ts';
-import { type FileTree, oncePerTree } from '../file-tree.ts';
+import type { FileTree } from '../file-tree.ts';
 import { configDirectories, dropIns } from '../systemd/drop-ins.ts';
 import { enablementOf, unitFileOf } from '../systemd/enablement.ts';
 
@@ -75,7 +75,11 @@ function ofApport(files: FileTree): Line[] {
   return Object.entries(values).map(([key, value]) => ({ key, value, source: { file, line } }));
 }
 
-export const resolveSysctls = oncePerTree((files): SysctlFiles => {
+export function resolveSysctls(files: FileTree): SysctlFiles {
+  return files.once('sysctls', () => loadSysctls(files));
+}
+
+function loadSysctls(files: FileTree): SysctlFiles {
   const paths = (hidden: boolean): string[] =>
     dropIns(files, configDirectories(files, 'sysctl.d'), { hidden }).map(({ path }) => path);
   const linesOf = (all: string[]): Line[] => all.flatMap((path) => assignmentsIn(files, path));
@@ -86,7 +90,7 @@ export const resolveSysctls = oncePerTree((files): SysctlFiles => {
     byProcps: [...procps.filter(isBare), ...procps.filter((line) => !isBare(line))],
     dropIns: paths(true),
   };
-});
+}
 
 function isBare({ value }: SysctlAssignment): boolean {
   return value === undefined;

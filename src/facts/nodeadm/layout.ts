@@ -1,6 +1,6 @@
 // EKS's nodeadm: whether it runs at each boot of this node, and the files that it then writes from its NodeConfig.
 
-import { type FileTree, oncePerTree } from '../file-tree.ts';
+import type { FileTree } from '../file-tree.ts';
 import { enablementOf, unitFileOf } from '../systemd/enablement.ts';
 
 const CONFIG_UNIT = 'nodeadm-config.service';
@@ -40,12 +40,16 @@ const REWRITTEN: Record<string, string> = {
 };
 
 /** Both units are oneshots that have ended by the time anyone looks, so only their files tell. */
-export const runsNodeadm = oncePerTree((files): boolean => {
+export function runsNodeadm(files: FileTree): boolean {
+  return files.once('nodeadm', () => startsNodeadm(files));
+}
+
+function startsNodeadm(files: FileTree): boolean {
   if (!unitFileOf(files, CONFIG_UNIT)) return false;
   const { state } = enablementOf(files, CONFIG_UNIT);
   // The second unit requires the first, and so starts it even where that is disabled.
   return state === 'enabled' || (state !== 'masked' && enablementOf(files, RUN_UNIT).state === 'enabled');
-});
+}
 
 /** Whether a boot starts both daemons, enabled or not. */
 export function nodeadmStartsDaemons(files: FileTree): boolean {

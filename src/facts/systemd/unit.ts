@@ -2,7 +2,7 @@
 import { isListDirective, parseUnitFile } from '../../formats/unit-file.ts';
 import { splitWords } from '../../formats/unit-words.ts';
 import type { Problem, Source } from '../../model/finding.ts';
-import { type FileTree, oncePerTree } from '../file-tree.ts';
+import type { FileTree } from '../file-tree.ts';
 import { dropIns, vendorDirectories } from './drop-ins.ts';
 
 export interface UnitValue {
@@ -68,7 +68,11 @@ function applyFragment(values: Unit['values'], files: FileTree, name: string, fi
 }
 
 /** For a name with no dash, which has no prefix drop-ins. */
-export const resolveUnit = oncePerTree((files, name: string): Unit => {
+export function resolveUnit(files: FileTree, name: string): Unit {
+  return files.once(`unit ${name}`, () => loadUnit(files, name));
+}
+
+function loadUnit(files: FileTree, name: string): Unit {
   const roots = unitSearchPath(files);
   const candidates = roots.map((root) => `${root}/${name}`);
   const counts = (path: string): boolean =>
@@ -89,7 +93,7 @@ export const resolveUnit = oncePerTree((files, name: string): Unit => {
     values,
     unloadable,
   };
-});
+}
 
 export function plainValues(unit: Unit): Record<string, string[]> {
   return Object.fromEntries([...unit.values].map(([key, list]) => [key, list.map(({ value }) => value)]));

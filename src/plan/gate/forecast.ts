@@ -5,10 +5,12 @@ import { containerdDifferences } from '../../facts/containerd/differences.ts';
 import { type Difference, kubeletDifferences } from '../../facts/differences.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { activePodsOf, namesOf } from '../../facts/pods.ts';
+import { CRI_PLUGINS } from '../../kubernetes/containerd/keys.ts';
 import { CONTAINERD, KUBELET } from '../../model/daemons.ts';
 import type { Effect } from '../../model/effects.ts';
 import { error, type Finding, warning, where } from '../../model/finding.ts';
 import type { Setting } from '../../model/setting.ts';
+import { type Json, type JsonObject, listIn } from '../../util/json.ts';
 import { quoteValue } from '../../util/redact.ts';
 import { RULES } from './effects.ts';
 import { type Consequences, combined, type Disruption, type Proposal } from './proposal.ts';
@@ -113,16 +115,19 @@ function ofKubelet(proposal: Proposal): Required<Consequences> {
 }
 
 /** That is the plan's own repair, and nobody's pending edit. */
-function enablesCri({ before, after }: Proposal, { key }: Difference): boolean {
-  const isDisabled = ({ next }: Facts): boolean => next.containerd.disabledBy.length > 0;
-  return key === 'containerd.config.disabled_plugins' && isDisabled(before) && !isDisabled(after);
+function onlyEnablesCri({ before, after }: Proposal, { key }: Difference): boolean {
+  if (key !== 'containerd.config.disabled_plugins') return false;
+  const disabledIn = (settings: JsonObject): Json[] => listIn(settings, ['config', 'disabled_plugins']);
+  const old = disabledIn(before.containerd.started.settings ?? before.next.containerd.settings);
+  const others = old.filter((name) => !CRI_PLUGINS.includes(String(name)));
+  return isDeepStrictEqual(others, disabledIn(after.next.containerd.settings));
 }
 
 function ofContainerd(proposal: Proposal): Required<Consequences> {
   const differences = proposal.restarted.includes(CONTAINERD)
     ? containerdDifferences(proposal.before, proposal.after)
     : [];
-  const others = differences.filter((difference) => !enablesCri(proposal, difference));
+  const others = differences.filter((difference) => !onlyEnablesCri(proposal, difference));
   return combined([{ findings: undeclared(proposal, 'containerd', others) }, judged(proposal, differences)]);
 }
 
