@@ -7,8 +7,11 @@ import type { Guest } from '../lab/guest.ts';
 import type { LabNode } from '../lab/node.ts';
 import { containerNode, expectStatus, expectUntouched } from '../lab/scenario.ts';
 
-/** It has no slash, so that it can be a file's name. Whatever runs a part of it leaves a file named MARKER. */
-const LINE = `-n 'a' "b" $(touch MARKER) \`touch MARKER\`;touch MARKER $HOME \${x} $& %s %H %% \\n \\ *?[a] {{x}} #é日本😀 '`;
+/**
+ * It has no slash, so that it can be a file's name. Whatever runs a part of it leaves a file named MARKER. Without the Go
+ * template, `validate` would take `{{x}}` for a forgotten `!template`.
+ */
+const LINE = `-n 'a' "b" $(touch MARKER) \`touch MARKER\`;touch MARKER $HOME \${x} $& %s %H %% \\n \\ *?[a] {{x}} {{.Y}} #é日本😀 '`;
 const LINES = `${LINE}\n\tEOF\r\n\u2028\u0085\\\n\n`;
 
 const base64 = (text: string, encoding?: BufferEncoding): string => Buffer.from(text, encoding).toString('base64');
