@@ -4,6 +4,9 @@
 MAIN=/etc/containerd/config.toml
 DROP_IN=/etc/containerd/conf.d/99-nvidia.toml
 
+# The test restarts it more often than systemd's start limit allows.
+restart_containerd() { systemctl reset-failed containerd && systemctl restart containerd; }
+
 # An import replaces a plugin's whole table, so the drop-in repeats the config in force. Its handler is a copy of runc's.
 toolkit_starts() {
   mkdir -p "${DROP_IN%/*}"
@@ -17,10 +20,10 @@ toolkit_starts() {
         -e '/nvidia\.options]$/a\  BinaryName = "/usr/local/nvidia/toolkit/nvidia-container-runtime"'
   } >"$DROP_IN"
   grep -q '^imports' "$MAIN" || sed -i '1i imports = ["/etc/containerd/conf.d/*.toml"]' "$MAIN"
-  systemctl restart containerd
+  restart_containerd
 }
 
 toolkit_stops() {
   rm "$DROP_IN"
-  systemctl restart containerd
+  restart_containerd
 }
