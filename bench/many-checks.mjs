@@ -3,6 +3,10 @@
 import { runOnFleet } from '../dist/fleet/fleet.js';
 import { loadInventory } from '../dist/inventory/load.js';
 import { resultsAsJson } from '../dist/report/json.js';
+import { keepHeapSmall } from '../dist/util/heap.js';
+
+// As the command line does.
+keepHeapSmall();
 
 const inventory = await loadInventory(process.argv[2]);
 const options = { concurrency: 50, signal: new AbortController().signal, onProgress() {} };

@@ -5,6 +5,10 @@ import { HostRunner } from '../dist/fleet/host-runner.js';
 import { loadInventory } from '../dist/inventory/load.js';
 import { resultsAsJson } from '../dist/report/json.js';
 import { Connector } from '../dist/transport/connector.js';
+import { keepHeapSmall } from '../dist/util/heap.js';
+
+// As the command line does.
+keepHeapSmall();
 
 class RunnerOfCopies extends HostRunner {
   async areOneMachine() {

@@ -12,6 +12,7 @@ import { printedInventory } from '../report/printed-inventory.ts';
 import { TextReport } from '../report/text.ts';
 import type { Approval } from '../run/context.ts';
 import type { Secrets } from '../transport/connector.ts';
+import { keepHeapSmall } from '../util/heap.ts';
 import { wantsColor } from './color.ts';
 import { detailedExitCode, exitCode, exitCodeFailingOn } from './exit-codes.ts';
 import { writeMetrics } from './metrics-file.ts';
@@ -107,6 +108,8 @@ export async function contactHosts(
   const doing = ON_INTERRUPT[shownAs];
   const signal = doing ? abortOnInterrupt(doing, screen) : new AbortController().signal;
   const onProgress = (event: ProgressEvent): void => screen.show(event);
+  // Only now, since V8 takes no saved bytecode after a flag has changed.
+  keepHeapSmall();
   const results = await runOnFleet(job, inventory, {
     concurrency,
     disrupt,
