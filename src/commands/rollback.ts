@@ -24,12 +24,21 @@ import { loginFaults, withLogin } from '../run/health/login.ts';
 import { leaseToOutdo, noWorse, staysHealthy } from '../run/health/no-worse.ts';
 import type { Health } from '../run/health/reading.ts';
 import { conditionOf, readHealth } from '../run/health/reading.ts';
+import { proveWithSecondStart, wasTooSmall } from '../run/health/second-start.ts';
 import type { Proof } from '../run/poll.ts';
 import { prove } from '../run/poll.ts';
 import { judgeNode } from '../run/read-node.ts';
 import type { Claim, WayBack } from '../run/transaction.ts';
 import { claimOn, latestAsSeen, Transaction } from '../run/transaction.ts';
-import { awaitUndo, notAsItWas, settingsNow, stateUnknown, undoAbandoned, undoFailed } from '../run/undo.ts';
+import {
+  awaitUndo,
+  notAsItWas,
+  restartAfterUndo,
+  settingsNow,
+  stateUnknown,
+  undoAbandoned,
+  undoFailed,
+} from '../run/undo.ts';
 import { withForeseen } from '../run/verify-and-commit.ts';
 import { previousSpec } from '../steps/step.ts';
 import { TransportError } from '../transport/shell.ts';
@@ -133,9 +142,20 @@ async function undoRuns(
 }
 
 /** A node that is worse for it fails the host, and so stops the rollout. Nothing is ever put back for that. */
-async function proveRollback(context: HostContext, reader: Reader, { holds, health }: Due, plan: Plan): Promise<Proof> {
+async function proveRollback(
+  context: HostContext,
+  reader: Reader,
+  { holds, health }: Due,
+  plan: Plan,
+  lastUndone: string,
+): Promise<Proof> {
   const { verify } = context.host.timeouts;
-  const first = await prove(reader, noWorse(holds, health, plan), verify);
+  const restartKubelet = (): Promise<void> => restartAfterUndo(context, new Transaction(context.shell, lastUndone));
+  const first = await proveWithSecondStart(
+    noWorse(holds, health, plan),
+    (expectation) => prove(reader, expectation, verify),
+    wasTooSmall(health) ? { health, announced: plan.pods, restartKubelet } : undefined,
+  );
   if (first.unmet.length > 0 || !first.last) return first;
   const lease = await leaseToOutdo(first.last.node, health);
   const { unmet, last } = await prove(reader, staysHealthy(holds, health, plan, lease), verify);
@@ -156,8 +176,9 @@ async function perform(
     const findings = await undoRuns(context, runs, due, plan, undone);
     if (findings.length > 0) return { status: 'failed', findings, settings: await settingsNow(context, reader) };
     context.report('verifying');
-    const { unmet, last } = await proveRollback(context, reader, due, plan);
-    if (unmet.length > 0) return await notAsItWas(context, reader, undone.at(-1) ?? '', unmet);
+    const lastUndone = undone.at(-1) ?? '';
+    const { unmet, last } = await proveRollback(context, reader, due, plan, lastUndone);
+    if (unmet.length > 0) return await notAsItWas(context, reader, lastUndone, unmet);
     return {
       status: plan.awaitsReboot ? 'awaiting-reboot' : 'changed',
       findings: withForeseen([...(last?.comparison.findings ?? []), ...(last?.remarks ?? [])], due.verdict.findings),

@@ -56,7 +56,7 @@ export function subjectNoteOf(operation: Operation): string | undefined {
   return `${subject.kind}-${subject.name.replace(/[^\w-]/g, '_').slice(-80)}-${digestOf(subject.name).slice(0, 8)}`;
 }
 
-function operationRequest(operation: Operation): WriteRequest {
+export function operationRequest(operation: Operation): WriteRequest {
   const [{ call, summary }, subject] = [rulesOf(operation), subjectNoteOf(operation)];
   return { call: subject ? ['act_on', subject, ...call] : call, doing: summary, slow: true, operation };
 }

@@ -1,7 +1,6 @@
 // Undoes a run that is still open. For committed ones, see commands/rollback.ts.
 
 import { DAEMON_CHECK_BY_UNIT } from '../checks/daemons.ts';
-import { staticPodNotRunning } from '../checks/known/static-pod-not-running.ts';
 import { refuseDamagedScript } from '../facts/journal.ts';
 import { NodeFiles } from '../facts/node-files.ts';
 import { Reader } from '../facts/reader.ts';
@@ -19,7 +18,8 @@ import type { HostContext, OpenRun } from './context.ts';
 import { ChangeError, RunClosed, VerifyFailed } from './errors.ts';
 import type { Expectation } from './expectation.ts';
 import { loginFaults } from './health/login.ts';
-import { recovered, staticPodsTurnedAway } from './health/no-worse.ts';
+import { recovered } from './health/no-worse.ts';
+import { proveWithSecondStart, SECOND_START } from './health/second-start.ts';
 import { type Proof, prove } from './poll.ts';
 import { judgeNode } from './read-node.ts';
 import { secretHider } from './secrets.ts';
@@ -116,24 +116,22 @@ export async function notAsItWas(
   return { status: 'failed', settings: await settingsNow(context, reader), findings: [finding, ...unmet] };
 }
 
-/**
- * A starting kubelet may admit pods by the Node's allocatable figures, which are still those of the undone run, and it
- * never tries a static pod again. By then it has posted the right figures, so a second start brings the pod back.
- */
-async function proveUndone({ host, report }: HostContext, open: OpenRun, asBefore: Expectation): Promise<Proof> {
+/** For a kubelet that the undo of `transaction` has started. */
+export function restartAfterUndo({ report }: HostContext, transaction: Transaction): Promise<void> {
+  report('undoing', SECOND_START);
+  return transaction.restartAfterUndo(KUBELET);
+}
+
+function proveUndone(context: HostContext, open: OpenRun, asBefore: Expectation): Promise<Proof> {
   const { reader, transaction, plan, baseline } = open;
-  const holds = recovered(asBefore, baseline.health, plan);
-  if (restartedUnits(plan.undo).includes(KUBELET)) {
-    const fatal: Expectation['fatal'] = (facts) => [
-      ...(holds.fatal?.(facts) ?? []),
-      ...staticPodsTurnedAway(baseline.health, facts),
-    ];
-    const first = await prove(reader, { ...holds, fatal }, host.timeouts.verify);
-    if (!first.unmet.some(({ id }) => id === staticPodNotRunning.id)) return first;
-    report('undoing', 'restarting the kubelet again, for a static pod that it has turned away');
-    await transaction.restartAfterUndo(KUBELET);
-  }
-  return prove(reader, holds, host.timeouts.verify);
+  const { health } = baseline;
+  const restartKubelet = (): Promise<void> => restartAfterUndo(context, transaction);
+  return proveWithSecondStart(
+    recovered(asBefore, health, plan),
+    (holds) => prove(reader, holds, context.host.timeouts.verify),
+    // The undone run may have left the Node too small, whatever its size before.
+    health && restartedUnits(plan.undo).includes(KUBELET) ? { health, restartKubelet } : undefined,
+  );
 }
 
 /** Undoes the run, if the node has not, and proves the node to be as it was. */

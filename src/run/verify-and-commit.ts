@@ -2,6 +2,7 @@
 
 import { startedRecordOf } from '../facts/started.ts';
 import { formatSeconds } from '../formats/duration.ts';
+import { KUBELET } from '../model/daemons.ts';
 import { type Finding, Refusal } from '../model/finding.ts';
 import { rulesOf } from '../model/operations.ts';
 import type { Plan } from '../model/plan.ts';
@@ -13,9 +14,10 @@ import { VerifyFailed } from './errors.ts';
 import type { Expectation } from './expectation.ts';
 import { loginFaults } from './health/login.ts';
 import { leaseToOutdo, noWorse, staysHealthy } from './health/no-worse.ts';
+import { proveWithSecondStart, SECOND_START, type SecondStart, wasTooSmall } from './health/second-start.ts';
 import { type Poll, prove } from './poll.ts';
 import { explainMissingPods, proveUse } from './prove-use.ts';
-import { promotionRequests, type WriteRequest } from './requests.ts';
+import { operationRequest, promotionRequests, type WriteRequest } from './requests.ts';
 
 export async function performAll(
   { signal, report }: HostContext,
@@ -35,12 +37,24 @@ export async function verify(
   { reader }: OpenRun,
   expectation: Expectation,
   doing?: string,
+  secondStart?: SecondStart,
 ): Promise<Poll> {
   signal.throwIfAborted();
   report('verifying', doing);
-  const { unmet, last } = await prove(reader, expectation, host.timeouts.verify, { signal, report, host });
+  const { unmet, last } = await proveWithSecondStart(
+    expectation,
+    (holds) => prove(reader, holds, host.timeouts.verify, { signal, report, host }),
+    secondStart,
+  );
   if (!last || unmet.length > 0) throw new VerifyFailed(unmet);
   return last;
+}
+
+function secondStartIn(context: HostContext, open: OpenRun): SecondStart | undefined {
+  const { health } = open.baseline;
+  if (!health || !wasTooSmall(health)) return undefined;
+  const restart = { ...operationRequest({ kind: 'restart-unit', unit: KUBELET }), doing: SECOND_START };
+  return { health, announced: open.plan.pods, restartKubelet: () => performAll(context, open, [restart]) };
 }
 
 /** The last reading of the node's health, and with `rollout.soak`, a time in service after it. Throws `VerifyFailed`. */
@@ -82,7 +96,8 @@ export async function verifyAndCommit(context: HostContext, open: OpenRun, notes
   const { plan, baseline, transaction } = open;
   const holds = (phase: 'trial' | 'final'): Expectation => changeHolds(context.host.spec, plan, baseline, phase);
   const first = holds(plan.trial ? 'trial' : 'final');
-  let verified = await verify(context, open, noWorse(first, baseline.health, plan)).catch((failure) =>
+  const changed = noWorse(first, baseline.health, plan);
+  let verified = await verify(context, open, changed, undefined, secondStartIn(context, open)).catch((failure) =>
     explainMissingPods(context, open, failure),
   );
   const untried = await proveUse(context, open, verified.node);

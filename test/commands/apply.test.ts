@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { clusterAnswers, MANIFESTS, manifest } from '../support/cluster.ts';
+import { clusterAnswers } from '../support/cluster.ts';
 import { runId } from '../support/journal.ts';
-import { KUBELET_CONFIG, KUBELET_DROP_INS, kubeletYaml, UNIT_DROP_INS } from '../support/kubeadm.ts';
+import { KUBELET_DROP_INS, kubeletYaml, UNIT_DROP_INS } from '../support/kubeadm.ts';
 import { configurationOf, staged } from '../support/node.ts';
 import { config } from '../support/plans.ts';
 import { answering } from '../support/programs.ts';
@@ -222,32 +222,6 @@ describe('an undo is not taken on trust', () => {
     expect(verdictOf(result)).toBe(`failed verify-command-failed undo-failed ${finding}`);
     expect(host.statusOf(RUN)).toBe('undo-failed');
   });
-});
-
-test.for([
-  { isTurnedAway: true, restarts: 1 },
-  { isTurnedAway: false, restarts: 0 },
-])('after an undo, the kubelet is restarted once more only for a static pod that it turned away: %o', async (row) => {
-  const running = clusterAnswers({ pods: [{ name: 'proxy-node1', static: true }] });
-  const host = new ScriptedHost('node1', {
-    files: {
-      [`${MANIFESTS}/proxy.yaml`]: manifest('proxy', 'proxy'),
-      [KUBELET_CONFIG]: kubeletYaml(`staticPodPath: ${MANIFESTS}`),
-    },
-    programs: running,
-  });
-  const answerWith = (programs) => {
-    host.node = { ...host.node, questions: answering(programs) };
-  };
-  host.on(/run_check/, () => failure('exit status 1'));
-  if (row.isTurnedAway) host.on(/^undo_run/, () => answerWith(clusterAnswers({ pods: [] })));
-  host.on(/^restart_after_undo/, () => {
-    answerWith(running);
-    return answer();
-  });
-  const result = await onHost('apply', host, { ...PODS, timeouts: { verify: '1m' }, verify: { commands: ['false'] } });
-  expect(verdictOf(result)).toBe('rolled-back verify-command-failed');
-  expect(host.requests.filter((one) => one === 'restart_after_undo kubelet.service')).toHaveLength(row.restarts);
 });
 
 describe('a run whose controller was cut off', () => {

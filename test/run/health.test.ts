@@ -149,3 +149,20 @@ test.for([
   for (const announced of [[], [{ uid: 'a', name: 'default/a', fate: 'restarted' }]])
     expect(newHarms(health, facts, announced).map((harm) => harm.kind)).toEqual(kind ? [kind] : []);
 });
+
+// biome-ignore format: a table
+test.for([
+  ['too few pods', { pods: '110' }, { pods: '1' }, ['default/a', 'default/etcd']],
+  ['too little CPU', { cpu: '4' }, { cpu: '1' }, ['default/a', 'default/etcd']],
+  ['room for them, and not for the others', { pods: '110', cpu: '4' }, { pods: '2', cpu: '1200m' }, []],
+  ['as little room as before', { pods: '1' }, { pods: '1' }, []],
+])('the static pods and those of DaemonSets still run on a node that now has %s', ([, earlier, now, harmed]) => {
+  const container = { resources: { requests: { cpu: '600m' } } };
+  const pods = [
+    { name: 'a', ...OF_DAEMON_SET, container },
+    { name: 'b', container },
+    { name: 'etcd', static: true, container },
+  ];
+  const harms = newHarms(readHealth(node({ pods, allocatable: earlier })), node({ pods, allocatable: now }));
+  expect(harms.map(({ pod }) => pod.name)).toEqual(harmed);
+});

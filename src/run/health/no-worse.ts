@@ -2,7 +2,6 @@
 
 import { controlPlaneFaults } from '../../checks/control-plane.ts';
 import { nodeNotReady } from '../../checks/known/node-not-ready.ts';
-import { staticPodNotRunning } from '../../checks/known/static-pod-not-running.ts';
 import { clusterNodeOf, leaseRenewalOf } from '../../facts/cluster/node.ts';
 import type { MachineFacts } from '../../facts/facts.ts';
 import { hasParts, withDaemons } from '../../facts/facts.ts';
@@ -105,13 +104,6 @@ export function staysHealthy(
     },
     remarks: (facts) => [...podsStopped(health, facts, plan), ...loginNotChecked(health)],
   };
-}
-
-/** Static pods that ran before, and that a kubelet which has had the time does not start. */
-export function staticPodsTurnedAway(health: Health | undefined, facts: MachineFacts): Finding[] {
-  const gone = health ? newHarms(health, facts).filter(({ pod, kind }) => pod.static && kind === 'unready') : [];
-  if (gone.length === 0) return [];
-  return staticPodNotRunning(facts).filter(({ key }) => gone.some(({ pod }) => pod.name.startsWith(`${key}-`)));
 }
 
 /** After an undo. The pods of controllers are named where they are not back, and do not make the undo a failure. */

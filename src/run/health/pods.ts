@@ -137,24 +137,54 @@ export function harmsTo(earlier: ReadyPod[], facts: Facts, announced: AffectedPo
   });
 }
 
+type Allocatable = ClusterNode['allocatable'];
+const RESOURCES = ['pods', ...REQUESTED] as const;
+
+/** A drain leaves these, and they have no other node to go to. */
+const isBoundToNode = (pod: ReadyPod): boolean => pod.static || pod.daemonSet !== undefined;
+
+function lackingFor(requests: (Requests | undefined)[], allocatable: Allocatable): string[] {
+  const demand = (name: (typeof RESOURCES)[number]): number =>
+    requests.reduce((sum, own) => sum + (name === 'pods' ? 1 : (own?.[name] ?? 0)), 0);
+  return RESOURCES.filter((name) => demand(name) > Number(allocatable[name]));
+}
+
+/** Whether a kubelet that went by `allocatable` would turn away one of the pods that are bound to the node. */
+export function isTooSmallFor(pods: ReadyPod[], allocatable: Allocatable = {}): boolean {
+  const requests = pods.filter(isBoundToNode).map((pod) => pod.requests);
+  return lackingFor(requests, allocatable).length > 0;
+}
+
 /**
- * A DaemonSet's new pod that the scheduler cannot place is bound to no node, so no node can see it. That differs from a
- * deleted DaemonSet in that the node has shrunk from its `earlier` size, and has no room for the pod.
+ * The pods that are bound to a node which has shrunk from its `earlier` size, and no longer has room for them. Their own
+ * state does not show it. A starting kubelet may admit them by the earlier size, and so put the harm off to its next start.
+ * And a DaemonSet's new pod that the scheduler cannot place is on no node, just as if the DaemonSet had been deleted.
  */
-export function crowdedOut(pods: ReadyPod[], facts: Facts, earlier: ClusterNode['allocatable'] = {}): Harm[] {
-  const ofDaemonSets = pods.filter(({ daemonSet }) => daemonSet);
-  if (ofDaemonSets.length === 0 || !clusterPodsOf(facts)) return [];
+export function crowdedOut(pods: ReadyPod[], facts: Facts, earlier: Allocatable = {}): Harm[] {
+  const bound = pods.filter(isBoundToNode);
+  if (bound.length === 0 || !clusterPodsOf(facts)) return [];
   const [now, active] = [clusterNodeOf(facts)?.allocatable ?? {}, activePodsOf(facts)];
-  const shrunk = (['pods', ...REQUESTED] as const).filter((name) => Number(now[name]) < Number(earlier[name]));
-  return ofDaemonSets.flatMap((pod): Harm[] => {
-    if (successorOf(pod, active)) return [];
-    const all = [pod.requests, ...active.map(({ inCluster }) => inCluster?.requests)];
-    const lacking = shrunk.find(
-      (name) => all.reduce((sum, own) => sum + (name === 'pods' ? 1 : (own?.[name] ?? 0)), 0) > Number(now[name]),
-    );
-    const what = `is gone, and its DaemonSet's next pod does not fit into the node's allocatable ${lacking}`;
+  const shrunk: string[] = RESOURCES.filter((name) => Number(now[name]) < Number(earlier[name]));
+  const requestsOf = (some: Pod[]): (Requests | undefined)[] => some.map(({ inCluster }) => inCluster?.requests);
+  const staying = bound.flatMap((pod) => successorOf(pod, active) ?? []);
+  return bound.flatMap((pod): Harm[] => {
+    const stays = successorOf(pod, active) !== undefined;
+    if (!stays && pod.static) return [];
+    const requests = stays ? requestsOf(staying) : [pod.requests, ...requestsOf(active)];
+    const lacking = lackingFor(requests, now).find((name) => shrunk.includes(name));
+    const what = stays
+      ? `may be turned away at the kubelet's next start: the static pods and those of DaemonSets exceed the node's allocatable ${lacking}`
+      : `is gone, and its DaemonSet's next pod does not fit into the node's allocatable ${lacking}`;
     return lacking ? [{ pod, kind: 'unready', what }] : [];
   });
+}
+
+/** Static pods that ran, and that have no sandbox now. */
+export function staticPodsGone(earlier: ReadyPod[], facts: Facts, announced: AffectedPod[] = []): ReadyPod[] {
+  const pods = podsOf(facts);
+  const isRemoved = (pod: ReadyPod): boolean =>
+    announced.some(({ uid, fate }) => uid === pod.uid && fate === 'removed');
+  return earlier.filter((pod) => pod.static && !isRemoved(pod) && !successorOf(pod, pods)?.sandbox);
 }
 
 /** Those that still run on their old manifest. Not every edit makes a new pod, so that is no harm. */
