@@ -24,7 +24,7 @@ import { loginFaults, withLogin } from '../run/health/login.ts';
 import { leaseToOutdo, noWorse, staysHealthy } from '../run/health/no-worse.ts';
 import type { Health } from '../run/health/reading.ts';
 import { conditionOf, readHealth } from '../run/health/reading.ts';
-import { proveWithSecondStart, wasTooSmall } from '../run/health/second-start.ts';
+import { atRiskIn, proveWithSecondStart } from '../run/health/second-start.ts';
 import type { Proof } from '../run/poll.ts';
 import { prove } from '../run/poll.ts';
 import { judgeNode } from '../run/read-node.ts';
@@ -154,7 +154,7 @@ async function proveRollback(
   const first = await proveWithSecondStart(
     noWorse(holds, health, plan),
     (expectation) => prove(reader, expectation, verify),
-    wasTooSmall(health) ? { health, announced: plan.pods, restartKubelet } : undefined,
+    { health, atRisk: atRiskIn(plan, health), restartKubelet },
   );
   if (first.unmet.length > 0 || !first.last) return first;
   const lease = await leaseToOutdo(first.last.node, health);

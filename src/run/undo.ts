@@ -7,7 +7,6 @@ import { Reader } from '../facts/reader.ts';
 import { KUBELET } from '../model/daemons.ts';
 import { error, type Finding, Refusal, wholeMessage } from '../model/finding.ts';
 import { runFolder } from '../model/journal.ts';
-import { restartedUnits } from '../model/plan.ts';
 import type { ApplyResult } from '../model/result.ts';
 import { type Setting, statusOf } from '../model/setting.ts';
 import type { Comparison } from '../plan/compare.ts';
@@ -19,7 +18,7 @@ import { ChangeError, RunClosed, VerifyFailed } from './errors.ts';
 import type { Expectation } from './expectation.ts';
 import { loginFaults } from './health/login.ts';
 import { recovered } from './health/no-worse.ts';
-import { proveWithSecondStart, SECOND_START } from './health/second-start.ts';
+import { atRiskInUndoOf, proveWithSecondStart, SECOND_START } from './health/second-start.ts';
 import { type Proof, prove } from './poll.ts';
 import { judgeNode } from './read-node.ts';
 import { secretHider } from './secrets.ts';
@@ -129,8 +128,7 @@ function proveUndone(context: HostContext, open: OpenRun, asBefore: Expectation)
   return proveWithSecondStart(
     recovered(asBefore, health, plan),
     (holds) => prove(reader, holds, context.host.timeouts.verify),
-    // The undone run may have left the Node too small, whatever its size before.
-    health && restartedUnits(plan.undo).includes(KUBELET) ? { health, restartKubelet } : undefined,
+    { health, atRisk: atRiskInUndoOf(plan, health), restartKubelet },
   );
 }
 

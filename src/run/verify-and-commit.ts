@@ -14,7 +14,7 @@ import { VerifyFailed } from './errors.ts';
 import type { Expectation } from './expectation.ts';
 import { loginFaults } from './health/login.ts';
 import { leaseToOutdo, noWorse, staysHealthy } from './health/no-worse.ts';
-import { proveWithSecondStart, SECOND_START, type SecondStart, wasTooSmall } from './health/second-start.ts';
+import { atRiskIn, proveWithSecondStart, SECOND_START, type SecondStart } from './health/second-start.ts';
 import { type Poll, prove } from './poll.ts';
 import { explainMissingPods, proveUse } from './prove-use.ts';
 import { operationRequest, promotionRequests, type WriteRequest } from './requests.ts';
@@ -50,11 +50,10 @@ export async function verify(
   return last;
 }
 
-function secondStartIn(context: HostContext, open: OpenRun): SecondStart | undefined {
+function secondStartIn(context: HostContext, open: OpenRun): SecondStart {
   const { health } = open.baseline;
-  if (!health || !wasTooSmall(health)) return undefined;
   const restart = { ...operationRequest({ kind: 'restart-unit', unit: KUBELET }), doing: SECOND_START };
-  return { health, announced: open.plan.pods, restartKubelet: () => performAll(context, open, [restart]) };
+  return { health, atRisk: atRiskIn(open.plan, health), restartKubelet: () => performAll(context, open, [restart]) };
 }
 
 /** The last reading of the node's health, and with `rollout.soak`, a time in service after it. Throws `VerifyFailed`. */

@@ -63,6 +63,15 @@ test.for([
   expect([result.status, count(host, RESTART)]).toEqual([status, restarts]);
 });
 
+test('a change that makes room brings back a static pod that had been turned away before it', async () => {
+  const host = hostWithRoomFor(1);
+  const turnedAway = [{ ...PODS[0], sandbox: false, ready: false }, PODS[1]];
+  show(host, turnedAway, 1);
+  host.on(RESTART, () => show(host, count(host, RESTART) === 1 ? turnedAway : PODS, 110), Infinity);
+  const result = await onHost('apply', host, SPEC, DISRUPT);
+  expect([result.status, count(host, RESTART)]).toEqual(['changed', 2]);
+});
+
 test('a rollback that gives a node its size back brings a static pod back too', async () => {
   const host = hostWithRoomFor(110);
   expect((await onHost('apply', host, SPEC)).status).toBe('changed');

@@ -2,7 +2,7 @@
 import { type ClusterNode, clusterNodeOf } from '../../facts/cluster/node.ts';
 import { clusterPodsOf, REQUESTED, type Requests } from '../../facts/cluster/pods.ts';
 import type { Facts } from '../../facts/facts.ts';
-import { activePodsOf, type Pod, podsOf } from '../../facts/pods.ts';
+import { activePodsOf, namesOf, type Pod, podsOf } from '../../facts/pods.ts';
 import type { AffectedPod } from '../../model/plan.ts';
 
 /** After this long without a crash the kubelet, too, forgets the earlier ones. */
@@ -140,32 +140,31 @@ export function harmsTo(earlier: ReadyPod[], facts: Facts, announced: AffectedPo
 type Allocatable = ClusterNode['allocatable'];
 const RESOURCES = ['pods', ...REQUESTED] as const;
 
-/** A drain leaves these, and they have no other node to go to. */
-const isBoundToNode = (pod: ReadyPod): boolean => pod.static || pod.daemonSet !== undefined;
-
 function lackingFor(requests: (Requests | undefined)[], allocatable: Allocatable): string[] {
   const demand = (name: (typeof RESOURCES)[number]): number =>
     requests.reduce((sum, own) => sum + (name === 'pods' ? 1 : (own?.[name] ?? 0)), 0);
   return RESOURCES.filter((name) => demand(name) > Number(allocatable[name]));
 }
 
-/** Whether a kubelet that went by `allocatable` would turn away one of the pods that are bound to the node. */
-export function isTooSmallFor(pods: ReadyPod[], allocatable: Allocatable = {}): boolean {
-  const requests = pods.filter(isBoundToNode).map((pod) => pod.requests);
-  return lackingFor(requests, allocatable).length > 0;
+const requestsOf = (pods: Pod[]): (Requests | undefined)[] => pods.map(({ inCluster }) => inCluster?.requests);
+
+/** The names of all static pods, running or not, where the Node is too small for them and the pods of DaemonSets. */
+export function staticPodsWithoutRoom(facts: Facts, allocatable: Allocatable): string[] {
+  const staticPods = podsOf(facts).filter((pod) => pod.static);
+  const ofDaemonSets = activePodsOf(facts).filter(({ inCluster }) => inCluster?.daemonSet);
+  return lackingFor(requestsOf([...staticPods, ...ofDaemonSets]), allocatable).length > 0 ? namesOf(staticPods) : [];
 }
 
 /**
- * The pods that are bound to a node which has shrunk from its `earlier` size, and no longer has room for them. Their own
- * state does not show it. A starting kubelet may admit them by the earlier size, and so put the harm off to its next start.
- * And a DaemonSet's new pod that the scheduler cannot place is on no node, just as if the DaemonSet had been deleted.
+ * Static pods and those of DaemonSets, on a node that has shrunk from its `earlier` size and no longer has room for them.
+ * Their own state need not show it. A starting kubelet may admit them by the earlier size, which puts the harm off to
+ * its next start. And a DaemonSet's new pod that cannot be placed is on no node, as if the DaemonSet had been deleted.
  */
 export function crowdedOut(pods: ReadyPod[], facts: Facts, earlier: Allocatable = {}): Harm[] {
-  const bound = pods.filter(isBoundToNode);
+  const bound = pods.filter((pod) => pod.static || pod.daemonSet);
   if (bound.length === 0 || !clusterPodsOf(facts)) return [];
   const [now, active] = [clusterNodeOf(facts)?.allocatable ?? {}, activePodsOf(facts)];
   const shrunk: string[] = RESOURCES.filter((name) => Number(now[name]) < Number(earlier[name]));
-  const requestsOf = (some: Pod[]): (Requests | undefined)[] => some.map(({ inCluster }) => inCluster?.requests);
   const staying = bound.flatMap((pod) => successorOf(pod, active) ?? []);
   return bound.flatMap((pod): Harm[] => {
     const stays = successorOf(pod, active) !== undefined;
@@ -177,14 +176,6 @@ export function crowdedOut(pods: ReadyPod[], facts: Facts, earlier: Allocatable 
       : `is gone, and its DaemonSet's next pod does not fit into the node's allocatable ${lacking}`;
     return lacking ? [{ pod, kind: 'unready', what }] : [];
   });
-}
-
-/** Static pods that ran, and that have no sandbox now. */
-export function staticPodsGone(earlier: ReadyPod[], facts: Facts, announced: AffectedPod[] = []): ReadyPod[] {
-  const pods = podsOf(facts);
-  const isRemoved = (pod: ReadyPod): boolean =>
-    announced.some(({ uid, fate }) => uid === pod.uid && fate === 'removed');
-  return earlier.filter((pod) => pod.static && !isRemoved(pod) && !successorOf(pod, pods)?.sandbox);
 }
 
 /** Those that still run on their old manifest. Not every edit makes a new pod, so that is no harm. */

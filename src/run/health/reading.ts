@@ -18,7 +18,7 @@ import { PARTS } from '../../facts/parts.ts';
 import { error, type Finding, isError } from '../../model/finding.ts';
 import type { AffectedPod } from '../../model/plan.ts';
 import type { NodeCondition } from '../../model/result.ts';
-import { crowdedOut, type Harm, harmsTo, type ReadyPod, readyPodsOf } from './pods.ts';
+import { crowdedOut, type Harm, harmsTo, type ReadyPod, readyPodsOf, staticPodsWithoutRoom } from './pods.ts';
 
 const ON_THE_NODE = [
   ...DAEMON_CHECKS,
@@ -38,6 +38,8 @@ export interface Health {
   /** Absent where the cluster cannot be asked, and where a daemon is down, so that its view is out of date. */
   node?: { ready: boolean; pressures: Pressure[]; allocatable?: ClusterNode['allocatable'] };
   pods: ReadyPod[];
+  /** By name. A kubelet that goes by the Node as it is may turn any of them away. */
+  staticPodsWithoutRoom?: string[];
   controlPlane: ControlPlane;
   /** Whether a new login works. Absent where none can be tried. */
   login?: boolean;
@@ -66,6 +68,7 @@ export function readHealth(facts: MachineFacts): Health {
       allocatable: node.allocatable,
     },
     pods: daemonsWork && !facts.next.kubelet.awaitingJoin ? readyPodsOf(facts) : [],
+    staticPodsWithoutRoom: node && staticPodsWithoutRoom(facts, node.allocatable),
     controlPlane: controlPlaneOf(facts),
   };
 }

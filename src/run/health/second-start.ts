@@ -4,11 +4,12 @@
 
 import { hasParts, type MachineFacts } from '../../facts/facts.ts';
 import { PARTS } from '../../facts/parts.ts';
+import { namesOf, podsOf } from '../../facts/pods.ts';
+import { KUBELET } from '../../model/daemons.ts';
 import { error, type Finding } from '../../model/finding.ts';
-import type { AffectedPod } from '../../model/plan.ts';
+import { allActions, type Plan, restartedUnits } from '../../model/plan.ts';
 import type { Expectation } from '../expectation.ts';
 import type { Proof } from '../poll.ts';
-import { isTooSmallFor, staticPodsGone } from './pods.ts';
 import type { Health } from './reading.ts';
 
 const PATIENCE_SECONDS = 30;
@@ -19,34 +20,48 @@ export const SECOND_START = 'restart the kubelet again, for a static pod that it
 const TURNED_AWAY = error('pods-harmed', { message: 'A static pod does not run.', remedy: 'Restart the kubelet.' });
 
 export interface SecondStart {
-  health: Health;
-  announced?: AffectedPod[];
+  health: Health | undefined;
+  /** The names of the static pods that the first start may turn away. */
+  atRisk: string[];
   restartKubelet(): Promise<void>;
 }
 
-/** Then the Node's figures from before the run are enough to turn a static pod away. */
-export const wasTooSmall = ({ pods, node }: Health): boolean => isTooSmallFor(pods, node?.allocatable);
-
-function turnedAway({ health, announced }: SecondStart, facts: MachineFacts): Finding[] {
-  if (!hasParts(facts, PARTS) || !facts.kubelet.healthy || !facts.containerd.cri) return [];
-  const { uptime, kubelet } = facts.system;
-  const hasHadTime = kubelet.invocation !== health.kubelet && uptime - kubelet.startedAtUptime >= PATIENCE_SECONDS;
-  return hasHadTime && staticPodsGone(health.pods, facts, announced).length > 0 ? [TURNED_AWAY] : [];
+/** In a change or a rollback, which finds the Node too small. */
+export function atRiskIn(plan: Plan, health: Health | undefined): string[] {
+  if (!restartedUnits(allActions(plan)).includes(KUBELET)) return [];
+  const removed = namesOf(plan.pods?.filter(({ fate }) => fate === 'removed') ?? []);
+  return health?.staticPodsWithoutRoom?.filter((name) => !removed.includes(name)) ?? [];
 }
 
-/** Proves `holds`. With `secondStart`, a kubelet that the run has started gets one where a static pod stays away. */
+/** The run may have left the Node too small, whatever its size before. */
+export function atRiskInUndoOf(plan: Plan, health: Health | undefined): string[] {
+  return restartedUnits(plan.undo).includes(KUBELET) ? namesOf(health?.pods.filter((pod) => pod.static) ?? []) : [];
+}
+
+function missing(names: string[], facts: MachineFacts): string[] {
+  if (!hasParts(facts, PARTS) || !facts.kubelet.healthy || !facts.containerd.cri) return [];
+  const running = namesOf(podsOf(facts).filter(({ sandbox }) => sandbox));
+  return names.filter((name) => !running.includes(name));
+}
+
+/** Proves `holds`, and restarts the kubelet once on the way if a static pod stays away. */
 export async function proveWithSecondStart(
   holds: Expectation,
   prove: (expectation: Expectation) => Promise<Proof>,
   secondStart: SecondStart | undefined,
 ): Promise<Proof> {
-  if (!secondStart) return prove(holds);
+  if (!secondStart?.atRisk.length) return prove(holds);
+  const away = (facts: MachineFacts): string[] => missing(secondStart.atRisk, facts);
+  const awaiting = { ...holds, awaited: [...(holds.awaited ?? []), away] };
   const fatal = (facts: MachineFacts): Finding[] => {
     const own = holds.fatal?.(facts) ?? [];
-    return own.length > 0 ? own : turnedAway(secondStart, facts);
+    if (own.length > 0 || away(facts).length === 0) return own;
+    const { uptime, kubelet } = facts.system;
+    const isNew = kubelet.invocation !== secondStart.health?.kubelet;
+    return isNew && uptime - kubelet.startedAtUptime >= PATIENCE_SECONDS ? [TURNED_AWAY] : [];
   };
-  const first = await prove({ ...holds, fatal });
+  const first = await prove({ ...awaiting, fatal });
   if (!first.unmet.includes(TURNED_AWAY)) return first;
   await secondStart.restartKubelet();
-  return prove(holds);
+  return prove(awaiting);
 }
