@@ -32,6 +32,14 @@ export function activePodsOf(facts: Facts): Pod[] {
   );
 }
 
+/** With the static pods that do not run. A kubelet that has turned one away tries it again only when it starts. */
+export function contendingPodsOf(facts: Facts): Pod[] {
+  return [...activePodsOf(facts), ...podsOf(facts).filter((pod) => pod.static && !pod.sandbox)];
+}
+
+/** A drain leaves these, and they have no other node to go to. */
+export const isBoundToNode = (pod: Pod): boolean => pod.static || pod.inCluster?.daemonSet !== undefined;
+
 export function namesOf(pods: Pick<Pod, 'name'>[]): string[] {
   return pods.map(({ name }) => name);
 }

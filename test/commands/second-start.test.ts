@@ -63,11 +63,16 @@ test.for([
   expect([result.status, count(host, RESTART)]).toEqual([status, restarts]);
 });
 
-test('a change that makes room brings back a static pod that had been turned away before it', async () => {
+test.for([
+  ['the same one', 0],
+  ['another', 1],
+])('a change that makes room brings back a static pod, though its kubelet first turns away %s', async ([, second]) => {
   const host = hostWithRoomFor(1);
-  const turnedAway = [{ ...PODS[0], sandbox: false, ready: false }, PODS[1]];
-  show(host, turnedAway, 1);
-  host.on(RESTART, () => show(host, count(host, RESTART) === 1 ? turnedAway : PODS, 110), Infinity);
+  const without = (index: number) => PODS.with(index, { ...PODS[index], sandbox: false, ready: false });
+  const revived = PODS.with(second, { ...PODS[second], sandbox: 'new' });
+  show(host, without(0), 1);
+  host.on(RESTART, () => show(host, count(host, RESTART) === 1 ? without(second) : revived, 110), Infinity);
+  expect(verdictOf(await onHost('apply', host, SPEC))).toBe('blocked needs-disrupt');
   const result = await onHost('apply', host, SPEC, DISRUPT);
   expect([result.status, count(host, RESTART)]).toEqual(['changed', 2]);
 });

@@ -166,3 +166,17 @@ test.for([
   const harms = newHarms(readHealth(node({ pods, allocatable: earlier })), node({ pods, allocatable: now }));
   expect(harms.map(({ pod }) => pod.name)).toEqual(harmed);
 });
+
+test('requests that add up to exactly what is left fit', () => {
+  const container = { resources: { requests: { cpu: '100m' } } };
+  const pods = ['a', 'b', 'c'].map((name) => ({ name, static: true, container }));
+  const health = readHealth(node({ pods, allocatable: { cpu: '4' } }));
+  expect(newHarms(health, node({ pods, allocatable: { cpu: '300m' } }))).toEqual([]);
+});
+
+test('a static pod that the run has added takes room too', () => {
+  const [old, added] = ['old', 'added'].map((name) => ({ name, static: true }));
+  const health = readHealth(node({ pods: [old], allocatable: { pods: '110' } }));
+  const harms = newHarms(health, node({ pods: [old, added], allocatable: { pods: '1' } }));
+  expect(harms.map(({ pod }) => pod.name)).toEqual(['default/old']);
+});

@@ -9,6 +9,9 @@ import { suitsNode } from './placement.ts';
 export const REQUESTED = ['cpu', 'memory', 'ephemeral-storage'] as const;
 export type Requests = Record<(typeof REQUESTED)[number], number>;
 
+/** Sums of fractions of a CPU are not exact. */
+export const exceeds = (demand: number, limit: number): boolean => demand > limit + 1e-6;
+
 export interface ClusterPod {
   /** For a mirror pod, that of its static pod. */
   uid: string;

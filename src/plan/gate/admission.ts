@@ -2,12 +2,12 @@
 
 import { rejection } from '../../checks/known/kubelet-rejects-config.ts';
 import { clusterNodeOf } from '../../facts/cluster/node.ts';
-import { REQUESTED } from '../../facts/cluster/pods.ts';
+import { exceeds, REQUESTED } from '../../facts/cluster/pods.ts';
 import { cpuRequestsOf } from '../../facts/containerd/sandboxes.ts';
 import type { Difference } from '../../facts/differences.ts';
 import type { Facts } from '../../facts/facts.ts';
 import { type Allocatable, allocatableOf, type Resource } from '../../facts/kubelet/allocatable.ts';
-import { activePodsOf, namesOf, type Pod } from '../../facts/pods.ts';
+import { activePodsOf, contendingPodsOf, isBoundToNode, namesOf, type Pod } from '../../facts/pods.ts';
 import { cpusIn, onlineCpus, podUsageOf } from '../../facts/resources.ts';
 import { wildcardToRegExp } from '../../formats/glob.ts';
 import { formatAmount } from '../../formats/quantity.ts';
@@ -17,9 +17,6 @@ import { type Json, listIn, textIn } from '../../util/json.ts';
 import { type Consequences, combined, type Disruption, type Proposal, type Rule } from './proposal.ts';
 
 type Requested = Exclude<Resource, 'pid'>;
-
-/** Sums of fractions of a CPU are not exact. */
-const ROUNDING = 1e-6;
 
 function show(resource: Resource, amount: number): string {
   if (resource === 'cpu') return `${Math.round(amount * 1000)}m of cpu`;
@@ -72,18 +69,20 @@ function fit({ before, after }: Proposal, differences: Difference[], resource: R
   }
   const pods = activePodsOf(before);
   const demand = demandOf(before, pods, resource);
-  const needs = demanding(resource, demand, pods.length);
-  if (demand <= limit.amount + ROUNDING) {
+  if (!exceeds(demand, limit.amount)) {
     // Whether the new kubelet admits against its own figures or the old Node's is a race.
     const posted = clusterNodeOf(before)?.allocatable[resource] ?? Infinity;
     const allowed = resource === 'pods' ? `${posted} pods` : show(resource, posted);
-    const reason = `the Node still allows only ${allowed}, which a starting kubelet may go by, and ${needs}`;
-    return demand > posted + ROUNDING ? { disruptions: [{ reason, pods, source }] } : {};
+    const reason = `the Node still allows only ${allowed}, which a starting kubelet may go by, and that is too little for its pods`;
+    return exceeds(demandOf(before, contendingPodsOf(before), resource), posted)
+      ? { disruptions: [{ reason, pods, source }] }
+      : {};
   }
+  const needs = demanding(resource, demand, pods.length);
   const disruptions = [{ reason: `${leaving(resource, limit)}, and ${needs}`, pods, source }];
-  const staying = pods.filter((pod) => pod.static || pod.inCluster?.daemonSet);
+  const staying = pods.filter(isBoundToNode);
   const afterDrain = demandOf(before, staying, resource);
-  if (afterDrain <= limit.amount + ROUNDING || !changeTo(limit, differences)) return { disruptions };
+  if (!exceeds(afterDrain, limit.amount) || !changeTo(limit, differences)) return { disruptions };
   const refusal = error('pods-would-not-fit', {
     message: `Even the static pods and those of DaemonSets, which a drain leaves, would not fit: ${leaving(resource, limit)}, and ${demanding(resource, afterDrain, staying.length)}.`,
     evidence: namesOf(staying),

@@ -1,8 +1,8 @@
 // Which pods a run answers for, and what has become of them.
 import { type ClusterNode, clusterNodeOf } from '../../facts/cluster/node.ts';
-import { clusterPodsOf, REQUESTED, type Requests } from '../../facts/cluster/pods.ts';
+import { clusterPodsOf, exceeds, REQUESTED, type Requests } from '../../facts/cluster/pods.ts';
 import type { Facts } from '../../facts/facts.ts';
-import { activePodsOf, namesOf, type Pod, podsOf } from '../../facts/pods.ts';
+import { activePodsOf, contendingPodsOf, isBoundToNode, namesOf, type Pod, podsOf } from '../../facts/pods.ts';
 import type { AffectedPod } from '../../model/plan.ts';
 
 /** After this long without a crash the kubelet, too, forgets the earlier ones. */
@@ -143,16 +143,15 @@ const RESOURCES = ['pods', ...REQUESTED] as const;
 function lackingFor(requests: (Requests | undefined)[], allocatable: Allocatable): string[] {
   const demand = (name: (typeof RESOURCES)[number]): number =>
     requests.reduce((sum, own) => sum + (name === 'pods' ? 1 : (own?.[name] ?? 0)), 0);
-  return RESOURCES.filter((name) => demand(name) > Number(allocatable[name]));
+  return RESOURCES.filter((name) => exceeds(demand(name), Number(allocatable[name])));
 }
 
 const requestsOf = (pods: Pod[]): (Requests | undefined)[] => pods.map(({ inCluster }) => inCluster?.requests);
 
 /** The names of all static pods, running or not, where the Node is too small for them and the pods of DaemonSets. */
 export function staticPodsWithoutRoom(facts: Facts, allocatable: Allocatable): string[] {
-  const staticPods = podsOf(facts).filter((pod) => pod.static);
-  const ofDaemonSets = activePodsOf(facts).filter(({ inCluster }) => inCluster?.daemonSet);
-  return lackingFor(requestsOf([...staticPods, ...ofDaemonSets]), allocatable).length > 0 ? namesOf(staticPods) : [];
+  const bound = contendingPodsOf(facts).filter(isBoundToNode);
+  return lackingFor(requestsOf(bound), allocatable).length > 0 ? namesOf(bound.filter((pod) => pod.static)) : [];
 }
 
 /**
@@ -165,7 +164,7 @@ export function crowdedOut(pods: ReadyPod[], facts: Facts, earlier: Allocatable 
   if (bound.length === 0 || !clusterPodsOf(facts)) return [];
   const [now, active] = [clusterNodeOf(facts)?.allocatable ?? {}, activePodsOf(facts)];
   const shrunk: string[] = RESOURCES.filter((name) => Number(now[name]) < Number(earlier[name]));
-  const staying = bound.flatMap((pod) => successorOf(pod, active) ?? []);
+  const staying = active.filter(isBoundToNode);
   return bound.flatMap((pod): Harm[] => {
     const stays = successorOf(pod, active) !== undefined;
     if (!stays && pod.static) return [];

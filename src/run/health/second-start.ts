@@ -2,6 +2,7 @@
 // it never tries a static pod again. So one that makes the node larger can turn a static pod away. A second start cures
 // that: by then the Node has the new figures, or the API server is down and the kubelet goes by its own.
 
+import { sandboxesOf } from '../../facts/containerd/sandboxes.ts';
 import { hasParts, type MachineFacts } from '../../facts/facts.ts';
 import { PARTS } from '../../facts/parts.ts';
 import { namesOf, podsOf } from '../../facts/pods.ts';
@@ -39,7 +40,9 @@ export function atRiskInUndoOf(plan: Plan, health: Health | undefined): string[]
 }
 
 function missing(names: string[], facts: MachineFacts): string[] {
-  if (!hasParts(facts, PARTS) || !facts.kubelet.healthy || !facts.containerd.cri) return [];
+  if (!hasParts(facts, PARTS) || !facts.kubelet.healthy) return [];
+  // Without the runtime's list nothing is known, and without a network a pod may only be waiting for one.
+  if (!sandboxesOf(facts) || facts.containerd.cri?.networkFault) return [];
   const running = namesOf(podsOf(facts).filter(({ sandbox }) => sandbox));
   return names.filter((name) => !running.includes(name));
 }
