@@ -19,6 +19,7 @@ describe('history and rollback', () => {
 
   test('prepare: three runs, and one that fails', async () => {
     await node().vm.sh("echo 'KUBELET_EXTRA_ARGS=--max-pods=50' >/etc/default/kubelet; systemctl restart kubelet");
+    await node().vm.waitFor('lab healthy');
     for (const declared of [
       maxPods(41),
       { ...maxPods(42), ...ttl(99) },
