@@ -46,7 +46,10 @@ export abstract class Guest {
   private login(script: string): Promise<ProcessOutput> {
     // The braces make the shell read the whole script before a command in it can eat stdin.
     const input = `set -e\n{\n${script}\n} </dev/null\n`;
-    return $({ cwd: this.folder, input, nothrow: true, quiet: true })`ssh ${this.sshArguments()} sh`;
+    const ssh = $({ cwd: this.folder, nothrow: true, quiet: true })`ssh ${this.sshArguments()} sh`;
+    // While the guest is down, ssh can end before it has its input. Its exit code says so.
+    ssh.stdin.on('error', () => undefined).end(input);
+    return ssh;
   }
 
   protected async hangUp(): Promise<void> {
