@@ -47,7 +47,7 @@ const CASES = {
   swap_now: { shows: logged('kubelet', 'swap on is not supported'),
     cause: 'swap-is-on', at: /systemd\/system\/.*\.swap/, symptoms: NO_KUBELET, exit: 2 },
   slice_waits: { shows: logged('kubelet', 'Timeout waiting for systemd to create kubepods-burstable-pod'),
-    cause: 'systemd-job-stuck', at: /50-wait\.conf: After=stuck/, symptoms: ['pod-slice-timeout'], exit: 2 },
+    cause: 'systemd-job-stuck', at: /50-wait\.conf: After=stuck/, symptoms: ['pod-slice-timeout', 'static-pod-not-running'], exit: 2 },
 };
 
 let node: LabNode;

@@ -337,6 +337,14 @@ export const SICK_NODES: Record<string, SickNode> = {
       },
     }), { system: { uptime: 500, now: 500 } }),
     found: '!systemd-job-stuck >!pod-slice-timeout', at: '/etc/systemd/system/data.mount:2' },
+  'one static pod waits for its slice, and another has a fault of its own': {
+    node: () => {
+      const said = `"Error syncing pod" err="Timeout waiting for systemd to create ${SLICE}" pod="default/a-node1"`;
+      const files = { ...configured(`staticPodPath: ${MANIFESTS}`), [`${MANIFESTS}/a.yaml`]: manifest('a'), [`${MANIFESTS}/b.yaml`]: manifest('b') };
+      const programs = { ...SHOP, '^recent_trouble ': `[ 490.0] kubelet[7]: E0101 00:00:00.0 7 a.go:1] ${said}`, 'last_logged kubelet.* Timeout': said };
+      return withLive(bootNode({ files, programs }), { system: { uptime: 500, now: 1e10 } });
+    },
+    found: '!pod-slice-timeout >!static-pod-not-running !static-pod-not-running' },
   'a pod hierarchy is missing on v1': { node: booted({ ...V1_CGROUPS, '/sys/fs/cgroup/pids/kubepods.slice': null }, { cgroupVersion: 1 }),
     found: '!pod-hierarchy-missing', at: '/sys/fs/cgroup/pids' },
   'leaked pod cgroups and thousands of units': { node: booted({}, { programs: { leaked_pod_cgroups: 'x\n'.repeat(20), 'count_lines systemctl': '3000' } }),

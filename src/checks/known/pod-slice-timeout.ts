@@ -5,6 +5,8 @@ import { loadedUnits, mounts } from '../../facts/systemd/load.ts';
 import { KUBELET } from '../../model/daemons.ts';
 import { check } from '../check.ts';
 
+const TIMED_OUT = 'Timeout waiting for systemd to create';
+
 export const podSliceTimeout = check(
   {
     id: 'pod-slice-timeout',
@@ -14,7 +16,7 @@ export const podSliceTimeout = check(
       "In the past ten minutes the kubelet has timed out waiting for systemd to create a pod's slice. It is a warning once that slice is there.",
   },
   (facts) => {
-    const said = lastLogged(facts, KUBELET, 'Timeout waiting for systemd to create');
+    const said = lastLogged(facts, KUBELET, TIMED_OUT);
     if (!said) return [];
     const slice = /to create (\S+?\.slice)/.exec(said)?.[1] ?? '';
     const waits = queuedJobs(facts).some(({ unit }) => unit === slice);
@@ -31,6 +33,7 @@ export const podSliceTimeout = check(
         ],
         remedy:
           'No general fix is known, and the cgroup driver is not the cause. See `systemctl list-jobs` and the load of process 1. A reboot may clear the fault.',
+        explainsWords: [TIMED_OUT],
       },
     ];
   },
