@@ -92,11 +92,13 @@ export class LabNode<G extends Guest = Vm> {
     await this.vm.waitFor(`journalctl -b -u ${unit} | grep -qF ${shellCommand([text])}`);
   }
 
-  /** For the reader of a failed test. */
-  lastWords(): Promise<string> {
-    return this.vm
+  /** For the reader of a failed test. Only a VM's console tells of a kernel that has crashed and booted again. */
+  async lastWords(): Promise<string> {
+    const logs = await this.vm
       .sh('cat /var/lib/provision/latest/undo.log 2>&1 || true; journalctl -b -n 30')
-      .catch(() => this.console());
+      .catch(() => undefined);
+    if (logs === undefined) return this.console();
+    return this.vm instanceof Vm ? `${logs}\n${await this.console()}` : logs;
   }
 
   console(): Promise<string> {
