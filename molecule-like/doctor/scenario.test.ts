@@ -7,6 +7,8 @@ import { expectStatus } from '../lab/scenario.ts';
 const FAULTS = readFileSync(new URL('faults.sh', import.meta.url), 'utf8');
 
 const logged = (unit, text) => `journalctl -b -u ${unit} | grep -qF '${text}'`;
+const podFailedTwice = (text) =>
+  `[ "$(journalctl -b -u kubelet | grep -F 'Error syncing pod' | grep -cF '${text}')" -ge 2 ]`;
 const HEALTHY = 'lab healthy && lab holds-lock';
 const ON_CGROUPFS = `${HEALTHY} && lab cri-status | grep -a RuntimeReady && ! lab cri-status | grep -aq 'SystemdCgroup":true'`;
 const [NO_KUBELET, NO_CRI] = [['kubelet-unhealthy'], ['cri-not-answering', 'kubelet-unhealthy']];
@@ -18,8 +20,8 @@ const CASES = {
     cause: 'logind-delay-shadowed', at: /unattended-upgrades.*: InhibitDelayMaxSec=30/, exit: 2 },
   old_kubelet: { shows: logged('kubelet', 'Failed to start ContainerManager'),
     cause: 'kubelet-rejects-cgroups', at: /bin\/kubelet/, symptoms: NO_KUBELET, exit: 2 },
-  period_below_floor: { shows: `${HEALTHY} && ${logged('kubelet', 'cpu.max: invalid argument')}`,
-    cause: 'pods-cannot-start', at: /config\.yaml: cpuCFSQuotaPeriod/, exit: 2 },
+  period_below_floor: { shows: `${HEALTHY} && ${podFailedTwice('cpu.max: invalid argument')}`,
+    cause: 'pods-cannot-start', at: /config\.yaml: cpuCFSQuotaPeriod/, symptoms: ['daemon-keeps-failing'], exit: 2 },
   period_without_gate: { shows: logged('kubelet', 'requires feature gate'),
     cause: 'kubelet-cannot-start', at: /config\.yaml: cpuCFSQuotaPeriod/, symptoms: NO_KUBELET, exit: 2 },
   policy_changed: { shows: logged('kubelet', 'could not restore state from checkpoint'),

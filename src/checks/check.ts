@@ -87,6 +87,8 @@ export function declaring(inventory: JsonObject): Omit<Fault, 'message'> {
 /** For `explains`. */
 export const KUBELET_DOWN = ['kubelet-unhealthy'];
 export const NODE_DOWN = ['node-not-ready'];
+/** The words are runc's, where it has systemd's driver and is given a path for the other one. */
+export const DRIVERS_DIFFER = { explains: ['container-in-wrong-cgroup'], explainsWords: ['slice:prefix:name'] };
 
 export function downWithout(daemon: Part): string[] {
   return daemon === 'kubelet' ? KUBELET_DOWN : ['cri-not-answering'];

@@ -2,6 +2,8 @@
 import { expect, test } from 'vitest';
 import { diagnose } from '../../src/checks/diagnose.ts';
 import { clusterAnswers } from '../support/cluster.ts';
+import { lines } from '../support/files.ts';
+import { CONTAINERD_CONFIG, CRI, extraArgs, handler } from '../support/kubeadm.ts';
 import { bootNode, withLive } from '../support/node.ts';
 
 const quoted = JSON.stringify;
@@ -15,15 +17,16 @@ const inContainer = (why) =>
 const NO_SANDBOX = { sandbox: false };
 const SNAPSHOT = '/var/lib/containerd/io.containerd.snapshotter.v1.overlayfs/snapshots/812/fs';
 
-function findingsFor(line, pod = {}) {
-  const files = { '/etc/passwd': 'root\n', '/etc/hosts': '127.0.0.1 localhost\n' };
+function findingsFor(line, pod = {}, { files: more, ...options } = {}) {
+  const files = { '/etc/passwd': 'root\n', '/etc/hosts': '127.0.0.1 localhost\n', ...more };
   const log = [460, 480, 500].map((uptime) => `[ ${uptime}.0] kubelet[7]: ${line}`).join('\n');
   const programs = {
     ...clusterAnswers({ pods: [{ name: 'web', ...pod }] }),
-    [`^recent_trouble .*=${bootNode({ files }).system.kubelet.invocation}$`]: log,
+    [`^recent_trouble .*=${bootNode({ files, ...options }).system.kubelet.invocation}$`]: log,
     '^ss ': 'users:(("sshd",pid=77,fd=3))',
   };
-  return diagnose(withLive(bootNode({ files, programs }), { system: { uptime: 501, now: 1e10 } }), {}, 'doctor');
+  const node = bootNode({ files, programs, ...options });
+  return diagnose(withLive(node, { system: { uptime: 501, now: 1e10 } }), {}, 'doctor');
 }
 
 // biome-ignore format: a table
@@ -41,6 +44,27 @@ test.for([
   ['an entry of 80 kB', sync('CreatePodSandbox', 'CreatePodSandboxError', `mkdir /etc/passwd/a: not a directory ${'output '.repeat(12_000)}`), 'failure-names-file pod-sandbox-fails', NO_SANDBOX],
 ])('%s', ([, line, ids, pod]) => {
   expect(findingsFor(line, pod).map(({ id }) => id).join(' ')).toBe(ids);
+});
+
+const SHORT_PERIOD = {
+  files: extraArgs('--cpu-cfs-quota-period=100us --feature-gates=CustomCPUCFSQuotaPeriod=true'),
+  kubelet: '1.25.3',
+};
+const CGROUPFS_KUBELET = {
+  files: { ...extraArgs('--cgroup-driver=cgroupfs'), [CONTAINERD_CONFIG]: lines('version = 2', handler(CRI[2], true)) },
+};
+const refusedBy = (file) => `failed to write "1000 100": write /sys/fs/cgroup/kubepods.slice/${file}: invalid argument`;
+const WRONG_PATH = 'runc create failed: expected cgroupsPath to be of format "slice:prefix:name" for systemd cgroups';
+
+// biome-ignore format: a table
+test.for([
+  ['a period that cgroup v2 refuses', inContainer(refusedBy('cpu.max')), SHORT_PERIOD, 'daemon-keeps-failing', 'pods-cannot-start'],
+  ['a period that cgroup v1 refuses', inContainer(refusedBy('cpu.cfs_period_us')), SHORT_PERIOD, 'daemon-keeps-failing', 'pods-cannot-start'],
+  ['another fault beside a bad period', inContainer(refusedBy('pids.max')), SHORT_PERIOD, 'daemon-keeps-failing', undefined],
+  ['drivers that differ', sync('CreatePodSandbox', 'CreatePodSandboxError', WRONG_PATH), CGROUPFS_KUBELET, 'pod-sandbox-fails', expect.any(String), NO_SANDBOX],
+])('a failure is the symptom of a known fault only if its words are: %s', ([, line, node, id, cause, pod]) => {
+  const found = findingsFor(line, pod, node).filter((finding) => finding.id === id);
+  expect(found.map(({ causedBy }) => causedBy)).toEqual([cause]);
 });
 
 test("a container's variables are hidden wherever the kubelet quotes them", () => {

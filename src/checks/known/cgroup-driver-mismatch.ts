@@ -9,7 +9,7 @@ import {
 import type { Facts } from '../../facts/facts.ts';
 import type { Finding } from '../../model/finding.ts';
 import { where } from '../../model/finding.ts';
-import { check, declaring } from '../check.ts';
+import { check, DRIVERS_DIFFER, declaring } from '../check.ts';
 
 export const cgroupDriverMismatch = check(
   {
@@ -39,7 +39,7 @@ export const cgroupDriverMismatch = check(
         ...declaring({ cgroup: { driver: 'systemd' } }),
         // Under systemd, the one on cgroupfs is the one to change.
         source: odd.runtime === 'cgroupfs' ? sources[0] : (sources[1] ?? sources[0]),
-        explains: ['container-in-wrong-cgroup'],
+        ...DRIVERS_DIFFER,
       },
     ];
   },

@@ -1,7 +1,7 @@
 import { nextKubeletDriver, nextRuntimeDriver } from '../../facts/cgroup-drivers.ts';
 import { runcHandlersOf } from '../../facts/containerd/handlers.ts';
 import { readHandlerDriver } from '../../facts/readings.ts';
-import { check, declaring } from '../check.ts';
+import { check, DRIVERS_DIFFER, declaring } from '../check.ts';
 
 export const handlerDriverMismatch = check(
   {
@@ -24,7 +24,7 @@ export const handlerDriverMismatch = check(
         message: `The handler ${name} ${other === live.value ? 'uses' : 'will, after a restart, use'} the ${other} cgroup driver, and the kubelet uses ${driver}: its containers ${effect}.`,
         ...declaring({ cgroup: { driver } }),
         source,
-        explains: ['container-in-wrong-cgroup'],
+        ...DRIVERS_DIFFER,
       };
     });
   },

@@ -3,6 +3,8 @@ import { lastLogged } from '../../facts/services.ts';
 import { CONTAINERD, KUBELET } from '../../model/daemons.ts';
 import { check } from '../check.ts';
 
+const NO_SUCH_DEVICE = 'cgroup.procs: no such device';
+
 export const nestedCgroupLeak = check(
   {
     id: 'nested-cgroup-leak',
@@ -19,9 +21,7 @@ export const nestedCgroupLeak = check(
     const nested = !/^\/(?:init\.scope)?$/.test(cgroups.get('memory') ?? '/');
     const leaked = ['rdma', 'misc'].filter((name) => nested && cgroups.get(name) === '/' && hasController(facts, name));
     if (leaked.length === 0) return [];
-    const said = [KUBELET, CONTAINERD]
-      .map((unit) => lastLogged(facts, unit, 'cgroup.procs: no such device'))
-      .find(Boolean);
+    const said = [KUBELET, CONTAINERD].map((unit) => lastLogged(facts, unit, NO_SUCH_DEVICE)).find(Boolean);
     return [
       {
         severity: said ? 'error' : 'warning',
@@ -32,6 +32,7 @@ export const nestedCgroupLeak = check(
         ],
         remedy: 'Move the host to cgroup v2, or use a node image of kind 0.13 or later, which unmounts them.',
         source: { file: `${CGROUP_ROOT}/${leaked[0]}` },
+        explainsWords: [NO_SUCH_DEVICE],
       },
     ];
   },
