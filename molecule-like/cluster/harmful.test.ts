@@ -22,7 +22,8 @@ const CHANGES = Object.entries({ ...OF_THE_KUBELET, ...OF_THE_REST }).filter(
 const cluster = sharedCluster('1.34.3', ['w1', 'w2']);
 
 function run(words, { declare, only }, more = {}) {
-  const defaults = { timeouts: { verify: '75s' }, ...more };
+  // After an outage of the control plane, 75 seconds are not always enough for the Node to be Ready again.
+  const defaults = { timeouts: only === 'cp1' ? {} : { verify: '75s' }, ...more };
   return only
     ? cluster().provision([...words, '--limit', only], defaults, { [only]: declare })
     : cluster().provision(words, { ...defaults, ...declare });
