@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { until } from '../lab/poll.ts';
 import { expectStatus, labNode } from '../lab/scenario.ts';
 
 const declared = { cgroup: { driver: 'systemd' }, kubelet: { config: { shutdownGracePeriod: '5m', maxPods: 42 } } };
@@ -22,9 +21,6 @@ describe('a node whose kubelet has no config file yet', () => {
     await node().vm.sh('mv /root/config.yaml /var/lib/kubelet/; systemctl restart kubelet');
     await node().vm.waitFor('lab healthy && lab holds-lock');
     expect((await node().configz()).maxPods).toBe(42);
-    // systemd goes on counting the crashes from before, so the kubelet first has to outlast their interval.
-    const isOk = async () => (await node().provision('check', declared)).exitCode === 0;
-    await until('check to pass', isOk, 90);
     await expectStatus(node().provision('check', declared), 'ok', 0);
   });
 });

@@ -45,4 +45,19 @@ describe('a clock that steps', () => {
       BOTH,
     );
   });
+
+  test('a kubelet is healthy although the clock went back while it started, as it can at a boot', async () => {
+    await node().vm.sh("systemctl restart kubelet; date -s '-1 hour'");
+    await node().vm.waitFor(
+      'lab healthy && lab holds-lock && journalctl _SYSTEMD_INVOCATION_ID=$(systemctl show --value -p InvocationID kubelet) | grep -q "main sync loop"',
+    );
+    await node().vm.sh(
+      'test "$(stat -c %Z /var/lib/kubelet/device-plugins/kubelet.sock)" -lt "$(stat -c %Z /run/systemd/units/invocation:kubelet.service)"',
+    );
+    const { findings, output } = await node().provision('check', declared(60, 'newer'));
+    expect(
+      findings.map(({ id }) => id),
+      output,
+    ).not.toContain('kubelet-unhealthy');
+  });
 });

@@ -1,15 +1,8 @@
 // A healthy cluster at work gives doctor no error.
-import { beforeAll, expect, test } from 'vitest';
-import { until } from '../lab/poll.ts';
+import { expect, test } from 'vitest';
 import { settle, sharedCluster } from './judge.ts';
 
 const cluster = sharedCluster('1.33.4', ['w1']);
-
-// A kubelet exits every ten seconds until its node joins, and that counts as a crash loop for half a minute more.
-beforeAll(async () => {
-  const isProven = async () => !(await cluster().provision(['doctor'], {})).output.includes('unit-crash-looping');
-  await until('the kubelets to outlast their exits from before the join', isProven, 60);
-});
 
 /** `disturb` runs before each look, for a minute. */
 async function expectNoErrorWhile(disturb: () => Promise<unknown>) {

@@ -36,6 +36,28 @@ describe.concurrent('a unit', () => {
   );
 
   test(
+    'that is the kubelet has no loop in the exits from before its join, and has one in two crashes after it',
+    onOwnNode(async (node, sh) => {
+      const restarted = (times) => `[ "$(systemctl show --value -p NRestarts kubelet)" -ge ${times} ]`;
+      // A change so shortly before a crash is rightly named as a suspect.
+      const errors = async () =>
+        (await node.provision('doctor', {})).findings
+          .filter(({ id, severity }) => severity === 'error' && id !== 'failure-follows-change')
+          .map(({ id }) => id);
+      await sh('mv /var/lib/kubelet/config.yaml /root/; systemctl restart kubelet');
+      await node.vm.waitFor(restarted(2));
+      await sh('mv /root/config.yaml /var/lib/kubelet/');
+      await node.vm.waitFor('lab healthy');
+      expect(await errors()).toEqual([]);
+      for (const expected of [[], ['unit-crash-looping']]) {
+        await sh('sleep 5; systemctl kill --signal=KILL kubelet; sleep 1');
+        await node.vm.waitFor('lab healthy');
+        expect(await errors()).toEqual(expected);
+      }
+    }),
+  );
+
+  test(
     'that dies during the verify commands undoes the run, even if it is back by then',
     onOwnNode(async (node, sh) => {
       await sh(`${service('app', 'Restart=always', 'ExecStart=/bin/sleep 1d')}; systemctl start app`);

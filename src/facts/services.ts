@@ -1,7 +1,8 @@
 // Any unit by name. The two daemons are read always, and others when a declared file names them.
 
+import { KUBELET } from '../model/daemons.ts';
 import type { MachineFacts } from './facts.ts';
-import { crashesCommand, crashesIn, crashInterval } from './systemd/crashes.ts';
+import { crashesCommand, crashesIn, crashInterval, withoutEarlierCrashes } from './systemd/crashes.ts';
 import { complaintIn, journalCommand, lastWordsIn, type Service, servicesIn, showCommand } from './systemd/service.ts';
 
 export function serviceOf({ system, questions }: MachineFacts, name: string): Service {
@@ -14,14 +15,18 @@ export function hasFailed({ activeState, pid, oneshot }: Service): boolean {
   return activeState === 'failed' || (activeState === 'activating' && pid === 0 && !oneshot);
 }
 
-/** Those since it was last started by hand, as far as the last two. */
+/** Those since it was last started by hand, as far as the last few. */
 export function crashesOf({ questions }: MachineFacts, service: Service): number[] {
-  return service.restarts > 0 ? crashesIn(questions.ask(...crashesCommand(service)).text).slice(-service.restarts) : [];
+  return service.restarts > 0
+    ? crashesIn(questions.ask(...crashesCommand(service.id)).text).slice(-service.restarts)
+    : [];
 }
 
 /** Undefined for a unit that does not crash in a loop. */
 export function crashIntervalOf(facts: MachineFacts, service: Service): number | undefined {
-  return service.activeState === 'inactive' ? undefined : crashInterval(crashesOf(facts, service), facts.system.uptime);
+  if (service.activeState === 'inactive') return undefined;
+  const cured = service.id === KUBELET ? facts.kubelet?.failedStarts : undefined;
+  return crashInterval(crashesOf(facts, service), facts.system.uptime, cured);
 }
 
 export function faultOf(facts: MachineFacts, service: Service): 'failed' | 'crash-looping' | undefined {
@@ -37,7 +42,7 @@ export function lastLogged({ questions }: MachineFacts, unit: string, text: stri
 
 export function complaintOf({ questions }: MachineFacts, service: Service): string | undefined {
   const { ok, text } = questions.ask(...journalCommand(service));
-  return (ok && complaintIn(text)) || undefined;
+  return (ok && complaintIn(withoutEarlierCrashes(text))) || undefined;
 }
 
 /** Unlike a complaint, it is never an error that the daemon has outlived. */

@@ -23,7 +23,7 @@ const LISTED = [USUAL_DIRECTORY, PRIVATE_DIRECTORY, '/etc/containerd/conf.d'];
 const LOOKED_AT = [
   ...['/usr/bin', '/usr/local/bin'].flatMap((folder) => [`${folder}/kubelet`, `${folder}/containerd`]),
   ...[KUBELET, CONTAINERD].map(startMarkerOf),
-  ...['/var/lib/kubelet/device-plugins/kubelet.sock', '/etc/kubernetes/kubelet.conf', LIBRARY_CACHE, SYSTEMD_ANALYZE],
+  ...['/etc/kubernetes/kubelet.conf', LIBRARY_CACHE, SYSTEMD_ANALYZE],
 ];
 
 export function touchUsualFiles(files: FileTree): void {

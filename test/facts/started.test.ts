@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { ageByClock } from '../../src/facts/file-age.ts';
 import { crashInterval } from '../../src/facts/systemd/crashes.ts';
+import { lastWordsIn } from '../../src/facts/systemd/service.ts';
 import { fileTree } from '../support/files.ts';
 
+const FAILED = "a.service: Failed with result 'exit-code'.";
 const SERVICE = { id: 'a.service', invocation: 'i', startedAtUptime: 100 };
 
 // The service started at 5000 by the clock, and 900 s ago.
@@ -33,6 +35,23 @@ test.for([
   [[100, 90_000], 90_001, undefined],
 ])('crashes at %j, seen at %d, are a loop of %s seconds', ([crashes, uptime, interval]) => {
   expect(crashInterval(crashes, uptime)).toBe(interval);
+});
+
+test.for([
+  [[100, 111, 122], [99.9, 110.9, 122.2], undefined],
+  [[100, 111, 125], [99.9, 110.9], undefined],
+  [[80, 100, 111, 125], [99.9, 110.9], 45],
+  [[100, 111, 122], [20], 11],
+])('crashes at %j, without the failed starts at %j, are a loop of %s seconds', ([crashes, cured, interval]) => {
+  expect(crashInterval(crashes, 130, cured)).toBe(interval);
+});
+
+test.for([
+  ['the last crash', ['Error: old', FAILED, 'Error: new', FAILED, 'I0101 starting'], 'Error: new'],
+  ['no earlier crash, where the last was silent', ['Error: old', FAILED, 'I0101 working', FAILED], undefined],
+  ['the process that is on its way out', ['Error: old', FAILED, 'Error: new'], 'Error: new'],
+])("a unit's last words are those of %s", ([, log, words]) => {
+  expect(lastWordsIn(log.join('\n'), SERVICE)).toBe(words);
 });
 
 test('a machine that was suspended has not had its clock set back', () => {

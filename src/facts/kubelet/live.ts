@@ -17,11 +17,11 @@ import type { Reader } from '../reader.ts';
 import { resolveRecords } from '../records.ts';
 import type { System } from '../system.ts';
 import { hasSpecifier } from '../systemd/command.ts';
-import { crashesCommand, crashesIn, crashInterval } from '../systemd/crashes.ts';
 import { findProgram, versionIn } from '../systemd/program.ts';
-import { complaintIn, readComplaint, startedAt } from '../systemd/service.ts';
+import { complaintIn, readComplaint } from '../systemd/service.ts';
 import { plainValues, resolveUnit } from '../systemd/unit.ts';
 import { type KubeletConfig, resolveConfig } from './config.ts';
+import { type KubeletCrashes, readCrashes } from './crashes.ts';
 import type { InstalledKubelet } from './next.ts';
 
 /** The last thing that the container manager creates as it starts. The path ignores --root-dir. */
@@ -38,12 +38,10 @@ export interface KubeletProcess extends Omit<StartedRecord['kubelet'], 'invocati
   decidedAbove?: Map<string, Json>;
 }
 
-export interface LiveKubelet {
+export interface LiveKubelet extends KubeletCrashes {
   installed: InstalledKubelet;
   process?: KubeletProcess;
   healthy: boolean;
-  /** It is healthy between two crashes. */
-  crashLooping?: boolean;
   /** Its own words, where it is not healthy. */
   complaint?: string;
 }
@@ -135,20 +133,23 @@ async function answers(reader: Reader, url: string): Promise<boolean> {
   return (await reader.ask(...healthzCommand(url))).ok;
 }
 
-/** healthz answers before the container manager starts, which is where a bad cgroup or CPU setting is fatal. */
-async function isHealthy(
-  reader: Reader,
-  nodeFiles: NodeFiles,
-  system: System,
+/**
+ * healthz answers before the container manager starts, which is where a bad cgroup or CPU setting is fatal. The kernel's
+ * list has the socket only while it is open. The file would not do: it outlives the kubelet, and clocks step at boot.
+ */
+async function hasInitialized(reader: Reader, { uptime, kubelet }: System): Promise<boolean> {
+  if (uptime - kubelet.startedAtUptime > LONG_UP_SECONDS) return true;
+  return (await reader.ask('grep', '-qF', DEVICE_PLUGIN_SOCKET, '/proc/net/unix')).ok;
+}
+
+async function passesHealthz(
+  { reader, nodeFiles }: Look,
   process: KubeletProcess,
   usualUrlAnswers: boolean,
 ): Promise<boolean> {
-  const { config, initialized } = await nodeFiles.resolve((files) => ({
-    config: process.config ?? resolveConfig(files, process.flags, process.minor).values,
-    initialized: (files.stat(DEVICE_PLUGIN_SOCKET)?.changedAt ?? 0) >= (startedAt(files, system.kubelet) ?? 0),
-  }));
-  const longUp = system.uptime - system.kubelet.startedAtUptime > LONG_UP_SECONDS;
-  if (!initialized && !longUp) return false;
+  const config = await nodeFiles.resolve(
+    (files) => process.config ?? resolveConfig(files, process.flags, process.minor).values,
+  );
   const url = healthzUrl(config);
   return config.healthzPort === 0 || (url === USUAL_HEALTHZ ? usualUrlAnswers : answers(reader, url));
 }
@@ -156,20 +157,13 @@ async function isHealthy(
 export async function readKubelet(look: Look, system: System): Promise<LiveKubelet> {
   const { reader, nodeFiles } = look;
   const installing = readInstalled(look);
-  const [installed, process, usualUrlAnswers] = await Promise.all([
+  const [installed, process, initialized, usualUrlAnswers] = await Promise.all([
     installing,
     readProcess(reader, nodeFiles, system, installing),
+    system.kubelet.pid !== 0 && hasInitialized(reader, system),
     system.kubelet.pid !== 0 && answers(reader, USUAL_HEALTHZ),
   ]);
-  const healthy = process !== undefined && (await isHealthy(reader, nodeFiles, system, process, usualUrlAnswers));
-  const crashes =
-    healthy && system.kubelet.restarts > 1 ? (await reader.ask(...crashesCommand(system.kubelet))).text : '';
-  const crashLooping = crashInterval(crashesIn(crashes), system.uptime) !== undefined;
-  return {
-    installed,
-    process,
-    healthy,
-    crashLooping,
-    complaint: healthy ? undefined : await readComplaint(reader, system.kubelet),
-  };
+  const healthy = process !== undefined && initialized && (await passesHealthz(look, process, usualUrlAnswers));
+  const more = healthy ? await readCrashes(reader, system) : { complaint: await readComplaint(reader, system.kubelet) };
+  return { installed, process, healthy, ...more };
 }

@@ -1,23 +1,40 @@
 // Whether a unit keeps crashing. Between two crashes, systemd calls it active.
-import type { Service } from './service.ts';
 
 /** systemd's "Failed with result". */
 const FAILURE_MESSAGE = 'd9b373ed55a64feb8242e02dbe79a49c';
 const SHORTEST_PROOF_SECONDS = 20;
 const LONGEST_LOOP_SECONDS = 1800;
+/** Between a process's last words and systemd's notice of its end. */
+const NOTICE_SECONDS = 5;
 
-export function crashesCommand({ id }: Service): string[] {
-  const options = ['--quiet', '--boot', '--lines=2', '--output=short-monotonic'];
-  return ['journalctl', ...options, '_PID=1', `UNIT=${id}`, `MESSAGE_ID=${FAILURE_MESSAGE}`];
+/** For journalctl. */
+export function crashesMatch(unit: string): string[] {
+  return ['_PID=1', `UNIT=${unit}`, `MESSAGE_ID=${FAILURE_MESSAGE}`];
 }
 
-/** The uptimes of the last two crashes, the later one last. */
+export function crashesCommand(unit: string): string[] {
+  return ['journalctl', '--quiet', '--boot', '--lines=10', '--output=short-monotonic', ...crashesMatch(unit)];
+}
+
+/** Of a unit's log that has its crashes in it: what the process that crashed last has said, and any since. */
+export function withoutEarlierCrashes(log: string): string {
+  return log
+    .split(/^\S+: Failed with result '[\w-]+'\.$\n?/m)
+    .slice(-2)
+    .join('');
+}
+
+/** The uptimes of the last few crashes, the latest one last. */
 export function crashesIn(output: string): number[] {
   return [...output.matchAll(/^\[\s*([\d.]+)\]/gm)].map(([, uptime]) => Number(uptime));
 }
 
-/** The seconds between the last two crashes, until the unit has stayed up for twice as long. */
-export function crashInterval([earlier, last]: number[], uptime: number): number | undefined {
+/**
+ * The seconds between the last two crashes, until the unit has stayed up for twice as long.
+ * `cured` has the uptimes of the last words of those that do not count.
+ */
+export function crashInterval(crashes: number[], uptime: number, cured: number[] = []): number | undefined {
+  const [earlier, last] = crashes.filter((at) => cured.every((said) => Math.abs(at - said) > NOTICE_SECONDS)).slice(-2);
   if (earlier === undefined || last === undefined || last - earlier > LONGEST_LOOP_SECONDS) return undefined;
   return uptime - last < Math.max(2 * (last - earlier), SHORTEST_PROOF_SECONDS) ? last - earlier : undefined;
 }

@@ -2,6 +2,7 @@
 import { redact } from '../../util/redact.ts';
 import type { FileTree } from '../file-tree.ts';
 import type { Reader } from '../reader.ts';
+import { crashesMatch, withoutEarlierCrashes } from './crashes.ts';
 
 export interface Service {
   /** As it was asked for, which may be an alias. */
@@ -95,7 +96,8 @@ export function complaintIn(output: string): string {
 }
 
 /** An error that is not fatal says why a daemon ended only where it is the last that it logged. */
-export function lastWordsIn(output: string, { pid, activeState }: Service): string | undefined {
+export function lastWordsIn(log: string, { pid, activeState }: Service): string | undefined {
+  const output = withoutEarlierCrashes(log);
   const lines = output.trim().split('\n');
   if (lines.some((line) => FATAL.test(line))) return complaintIn(output);
   const last = lines.at(-1) ?? '';
@@ -108,7 +110,10 @@ export function journalCommand({ id, invocation, restarts }: Service): string[] 
   // Old kubelets follow the fatal line with a dump of every goroutine.
   const options = ['--quiet', '--all', '--output=cat', '--lines=3000'];
   // In a crash loop the newest process may not have come to its error yet.
-  const match = restarts > 0 ? ['--boot', `_SYSTEMD_UNIT=${id}`] : [`_SYSTEMD_INVOCATION_ID=${invocation}`];
+  const match =
+    restarts > 0
+      ? ['--boot', `_SYSTEMD_UNIT=${id}`, '+', ...crashesMatch(id)]
+      : [`_SYSTEMD_INVOCATION_ID=${invocation}`];
   return ['journalctl', ...options, ...match];
 }
 

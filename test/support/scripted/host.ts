@@ -14,7 +14,6 @@ const INSTALLED: Disk = {
   '/usr/bin/kubelet': '',
   '/usr/bin/containerd': '',
   '/run/systemd/system': DIRECTORY,
-  '/var/lib/kubelet/device-plugins/kubelet.sock': { content: '', changedAt: 1e9 },
 };
 
 export const answer = (stdout: string | Buffer = '', code = 0, stderr = ''): Reply => ({
