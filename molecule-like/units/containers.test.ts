@@ -58,6 +58,24 @@ describe.concurrent('a unit', () => {
   );
 
   test(
+    'that is the kubelet is not healthy because another kubelet is',
+    onOwnNode(async (node, sh) => {
+      await sh(`
+        echo KUBELET_EXTRA_ARGS=--lock-file=/run/kubelet.lock >/etc/default/kubelet
+        systemctl restart kubelet`);
+      await node.vm.waitFor('lab healthy');
+      await sh(`
+        command=$(xargs -0 <"/proc/$(systemctl show --value -p MainPID kubelet)/cmdline")
+        systemctl stop kubelet; systemd-run --unit=stray $command`);
+      await node.vm.waitFor('lab healthy && grep -q device-plugins/kubelet.sock /proc/net/unix');
+      await sh('systemctl start kubelet');
+      await node.logs('kubelet', 'Acquiring file lock');
+      const report = await node.provision('check', { kubelet: { config: { maxPods: 110 } } });
+      expect([ids(report), report.status], report.output).toEqual([['kubelet-unhealthy'], 'unchecked']);
+    }),
+  );
+
+  test(
     'that dies during the verify commands undoes the run, even if it is back by then',
     onOwnNode(async (node, sh) => {
       await sh(`${service('app', 'Restart=always', 'ExecStart=/bin/sleep 1d')}; systemctl start app`);

@@ -162,6 +162,16 @@ recent_trouble() {
     sed -E '/"Pod admission denied"/b; /^[^:]*: (I[0-9]{4} |time="[^"]*" level=(info|debug|trace) )/d' | tail -n 1500 | cut -c 1-3000
 }
 
+# Succeeds if a process has a Unix socket open. A child counts too, since the process may be a wrapper.
+# holds_socket PID PATH
+holds_socket() {
+  sockets=$(sed -n "s|.* \([0-9][0-9]*\) $2\$|socket:[\1]|p" /proc/net/unix)
+  [ -n "$sockets" ] || return
+  for holder in "$1" $(cat "/proc/$1/task/$1/children" 2>/dev/null); do
+    ls -ln "/proc/$holder/fd" 2>/dev/null || :
+  done | grep -qF -- "$sockets"
+}
+
 # Prints the certificates in a file, without a key that shares it.
 certificates_in() { sed -n '/^-----BEGIN CERTIFICATE-----/,/^-----END CERTIFICATE-----/p' "$1"; }
 

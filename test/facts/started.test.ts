@@ -42,6 +42,7 @@ test.for([
   [[100, 111, 125], [99.9, 110.9], undefined],
   [[80, 100, 111, 125], [99.9, 110.9], 45],
   [[100, 111, 122], [20], 11],
+  [[100, 101.5, 115, 116.5], [101.4, 116.4], 15],
 ])('crashes at %j, without the failed starts at %j, are a loop of %s seconds', ([crashes, cured, interval]) => {
   expect(crashInterval(crashes, 130, cured)).toBe(interval);
 });
@@ -49,6 +50,7 @@ test.for([
 test.for([
   ['the last crash', ['Error: old', FAILED, 'Error: new', FAILED, 'I0101 starting'], 'Error: new'],
   ['no earlier crash, where the last was silent', ['Error: old', FAILED, 'I0101 working', FAILED], undefined],
+  ['the last process, at the start limit', ['Error: old', FAILED, 'Error: new', FAILED, FAILED], 'Error: new'],
   ['the process that is on its way out', ['Error: old', FAILED, 'Error: new'], 'Error: new'],
 ])("a unit's last words are those of %s", ([, log, words]) => {
   expect(lastWordsIn(log.join('\n'), SERVICE)).toBe(words);

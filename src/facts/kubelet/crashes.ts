@@ -6,7 +6,7 @@ import type { System } from '../system.ts';
 import { crashesCommand, crashesIn, crashInterval } from '../systemd/crashes.ts';
 
 /** The kubelet exits with these words only on its way up, as it does every ten seconds until its node joins. */
-const FAILED_START = /^"(?:command failed|Failed to start ContainerManager)"/;
+const FAILED_START = /^"?(?:command failed|failed to (?:load kubelet config file|run kubelet|start ContainerManager))/i;
 
 export interface KubeletCrashes {
   crashLooping?: boolean;

@@ -134,12 +134,12 @@ async function answers(reader: Reader, url: string): Promise<boolean> {
 }
 
 /**
- * healthz answers before the container manager starts, which is where a bad cgroup or CPU setting is fatal. The kernel's
- * list has the socket only while it is open. The file would not do: it outlives the kubelet, and clocks step at boot.
+ * healthz answers before the container manager starts, which is where a bad cgroup or CPU setting is fatal. The
+ * socket's file would not tell: it outlives the kubelet, and clocks step at boot.
  */
 async function hasInitialized(reader: Reader, { uptime, kubelet }: System): Promise<boolean> {
   if (uptime - kubelet.startedAtUptime > LONG_UP_SECONDS) return true;
-  return (await reader.ask('grep', '-qF', DEVICE_PLUGIN_SOCKET, '/proc/net/unix')).ok;
+  return (await reader.call('holds_socket', `${kubelet.pid}`, DEVICE_PLUGIN_SOCKET)).code === 0;
 }
 
 async function passesHealthz(

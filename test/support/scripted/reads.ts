@@ -89,7 +89,7 @@ export function answerOf(node: Node, name: string, request: string[]): string | 
     [new RegExp(`^cat /proc/${node.system.kubelet.pid}/environ`), () => separated(kubelet.process?.environment)],
     [/^cat \/proc\/\d+\/environ/, () => ''],
     [/^stat .*\/exe$/, () => '/usr/bin/kubelet 0'],
-    [/^(?:curl .*healthz|grep .*\/proc\/net\/unix)$/, () => (kubelet.healthy ? 'ok' : undefined)],
+    [/^(?:curl .*healthz|holds_socket .*)$/, () => (kubelet.healthy ? 'ok' : undefined)],
     [/containerd --version/, () => `containerd ${containerd.installed.version.join('.')}`],
     [/ config dump$/, () => ''],
     [/^cri_status /, () => criStatus(node)],
