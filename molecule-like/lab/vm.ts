@@ -30,7 +30,8 @@ export class Vm extends Guest {
     const qemu = spawn(
       'qemu-system-x86_64',
       [
-        ['-accel', 'tcg,thread=multi', '-smp', '2', '-m', '1536'],
+        // With a thread for each CPU, a guest can hang for good when its kernel patches its own code.
+        ['-accel', 'tcg,thread=single', '-smp', '2', '-m', '1536'],
         ['-display', 'none', '-serial', 'file:console.log', '-qmp', 'unix:qmp.sock,server=on,wait=off'],
         ['-drive', 'file=disk.qcow2,if=virtio,cache=unsafe', '-device', 'virtio-rng-pci'],
         // The guest can reach nothing but a server of the test's. The only way in is this port on loopback.
