@@ -31,7 +31,7 @@ function onVms(name: string, files: string): TestProjectConfiguration {
       name,
       include: [files],
       globalSetup: 'molecule-like/lab/setup.ts',
-      // One emulated machine keeps two cores busy.
+      // An emulated machine needs a core to itself, and the controller needs the other.
       fileParallelism: false,
       testTimeout: 15 * MINUTE,
       hookTimeout: 30 * MINUTE,
